@@ -10,7 +10,7 @@ generateClients();
 rmSync('dist', { recursive: true, force: true });
 const { metafile } = await build({
   ...forNode,
-  entryPoints: { main: 'src/cli/berth.ts', sandbox: 'src/watcher/expressions/sandbox.ts' },
+  entryPoints: { main: 'src/cli/berth.ts', sandbox: 'src/controllers/watcher/expressions/sandbox.ts' },
   outdir: 'dist',
   splitting: true,
   // Bundled packages are devDependencies, so an install downloads next to nothing. ssh2 does without its native parts.

@@ -6,13 +6,13 @@ import { devContainers, type DevContainer } from './api/devcontainer.ts';
 import { pools, type Pool } from './api/pool.ts';
 import { projectConfigs, type ProjectConfig } from './api/project-config.ts';
 import { watchers, type Watcher } from './api/watcher.ts';
-import { Claims } from './devcontainer/claim/claims.ts';
-import { DevContainerController } from './devcontainer/controller.ts';
-import { followDepartures, type Departed } from './devcontainer/departed.ts';
-import { Journal } from './devcontainer/journal.ts';
-import { managedSelector } from './devcontainer/labels.ts';
-import { dropScripts } from './devcontainer/pod/pod.ts';
-import { Inspector } from './devcontainer/preparation/inspector.ts';
+import { Claims } from './controllers/devcontainer/claim/claims.ts';
+import { DevContainerController } from './controllers/devcontainer/controller.ts';
+import { followDeletions, type Tombstones } from './controllers/devcontainer/history/tombstones.ts';
+import { Journal } from './controllers/devcontainer/history/journal.ts';
+import { managedSelector } from './workspace/labels.ts';
+import { dropScripts } from './workspace/pod/pod.ts';
+import { Inspector } from './workspace/preparation/inspector.ts';
 import { messageOf } from './errors.ts';
 import { KubeClient } from './kube/client.ts';
 import { currentNamespace, loadKubeConfig } from './kube/config.ts';
@@ -20,13 +20,13 @@ import { Election } from './kube/election.ts';
 import { Informer } from './kube/informer.ts';
 import { pods, volumes, type Pod, type Volume } from './kube/objects.ts';
 import { SharedWatches } from './kube/shared-watches.ts';
-import type { Term } from './kube/term.ts';
-import { PoolController } from './pool/controller.ts';
+import type { Leadership } from './kube/leadership.ts';
+import { PoolController } from './controllers/pool/controller.ts';
 import { preflight } from './preflight.ts';
-import type { Cidr } from './reach/address.ts';
-import { Directory } from './reach/directory.ts';
-import { Guard } from './reach/guard.ts';
-import { Slots } from './runtime/slots.ts';
+import type { Cidr } from './egress/address.ts';
+import { Directory } from './egress/directory.ts';
+import { Guard } from './egress/guard.ts';
+import { FairSemaphore } from './runtime/fair-semaphore.ts';
 import { Access } from './server/access.ts';
 import { createApp } from './server/app.ts';
 import { Health } from './server/health.ts';
@@ -38,8 +38,8 @@ import { Writer } from './store/writer.ts';
 import { Events } from './telemetry/events.ts';
 import { Metrics } from './telemetry/metrics.ts';
 import { Observer } from './telemetry/observer.ts';
-import { WatcherController } from './watcher/controller.ts';
-import { Evaluator } from './watcher/expressions/evaluator.ts';
+import { WatcherController } from './controllers/watcher/controller.ts';
+import { Evaluator } from './controllers/watcher/expressions/evaluator.ts';
 
 export interface Options {
   databaseUrl: string;
@@ -70,7 +70,7 @@ interface Replica extends Caches {
   log: Logger;
   client: KubeClient;
   database: Database;
-  departed: Departed;
+  tombstones: Tombstones;
   guard: Guard;
   watches: SharedWatches;
   evaluator: Evaluator;
@@ -96,7 +96,7 @@ export async function runOperator(options: Options, log: Logger, stopping: Abort
     volumes: new Informer(client, volumes, managed),
   };
   const running = new AbortController();
-  const departed = followDepartures(caches.devContainers, running.signal);
+  const tombstones = followDeletions(caches.devContainers, running.signal);
   const resolver = new Resolver({ timeout: 2000, tries: 2 });
   const guard = new Guard({ directory: new Directory(client), resolver, allow: options.probeAllow });
   const watches = new SharedWatches(client, log);
@@ -109,7 +109,7 @@ export async function runOperator(options: Options, log: Logger, stopping: Abort
     log,
     client,
     database,
-    departed,
+    tombstones,
     guard,
     watches,
     evaluator,
@@ -130,11 +130,11 @@ export async function runOperator(options: Options, log: Logger, stopping: Abort
   for (const follower of [...informers, election]) follower.start(running.signal);
   try {
     await Promise.race([Promise.all(informers.map(({ synced }) => synced)), aborted(stopping)]);
-    for (let term; (term = await election.win(stopping)); writer = undefined) {
-      writer = new Writer(database, term, identity, log);
+    for (let leadership; (leadership = await election.win(stopping)); writer = undefined) {
+      writer = new Writer(database, leadership, identity, log);
       writer.onCommit = (seconds) => metrics.commit.observe(seconds);
       metrics.terms.inc();
-      await lead(replica, term, writer, stopping);
+      await lead(replica, leadership, writer, stopping);
     }
   } finally {
     running.abort();
@@ -146,21 +146,21 @@ export async function runOperator(options: Options, log: Logger, stopping: Abort
 }
 
 /** One term: take over, serve, and hand over. All that a leader knows is made here and dropped afterwards. */
-async function lead(replica: Replica, term: Term, writer: Writer, stopping: AbortSignal): Promise<void> {
+async function lead(replica: Replica, leadership: Leadership, writer: Writer, stopping: AbortSignal): Promise<void> {
   const { log, database, options } = replica;
-  const slots = new Slots({ total: 5000, perGroup: 1000 });
-  const claims = new Claims(replica, term.signal);
+  const slots = new FairSemaphore({ total: 5000, perGroup: 1000 });
+  const claims = new Claims(replica, leadership.signal);
   const inspector = new Inspector(replica.client, replica.guard, options.buildRegistry);
   const controllers = [
     new DevContainerController({
       ...replica,
-      term,
+      leadership,
       claims,
       inspector,
-      journal: new Journal(database, writer, replica.departed),
+      journal: new Journal(database, writer, replica.tombstones),
     }),
-    new PoolController({ ...replica, term, claims, inspector }),
-    new WatcherController({ ...replica, term, writer, slots }),
+    new PoolController({ ...replica, leadership, claims, inspector }),
+    new WatcherController({ ...replica, leadership, writer, slots }),
   ];
   replica.metrics.controllers = controllers;
   const writing = writer.run({
@@ -172,19 +172,19 @@ async function lead(replica: Replica, term: Term, writer: Writer, stopping: Abor
   });
   try {
     await Promise.race([writer.settled, writing, aborted(stopping)]);
-    log.info({ epoch: term.epoch }, 'leading');
+    log.info({ epoch: leadership.epoch }, 'leading');
     for (const controller of controllers) controller.start();
-    void keepPruning(writer, options.retention, term.signal);
-    await Promise.race([aborted(AbortSignal.any([term.signal, stopping])), writing]);
+    void keepPruning(writer, options.retention, leadership.signal);
+    await Promise.race([aborted(AbortSignal.any([leadership.signal, stopping])), writing]);
   } finally {
     await Promise.all(controllers.map((controller) => controller.stop()));
     replica.metrics.controllers = [];
-    if (term.signal.aborted) {
-      log.warn({ epoch: term.epoch }, 'lost the Lease; standing by');
+    if (leadership.signal.aborted) {
+      log.warn({ epoch: leadership.epoch }, 'lost the Lease; standing by');
     } else {
       const warn = (error: unknown): void => log.warn({ error: messageOf(error) }, 'the handover is incomplete');
       if (stopping.aborted) await writer.markCleanShutdown().catch(warn);
-      await term.release().catch(warn);
+      await leadership.release().catch(warn);
     }
   }
 }

@@ -5,7 +5,7 @@ import { group, version } from './api/resource.ts';
 import { messageOf, UserError } from './errors.ts';
 import { ignoreNotFound, type KubeClient } from './kube/client.ts';
 import { pathOf, pods, volumes, type Kind, type Ref } from './kube/objects.ts';
-import { leases } from './kube/term.ts';
+import { leases } from './kube/leadership.ts';
 import { hasCode } from './kube/transport.ts';
 
 export async function preflight(client: KubeClient, lease: Ref, namespaces: string[] | undefined): Promise<void> {

@@ -9,7 +9,7 @@ run_lint() {
   check 'shell scripts' check_shell_scripts
   check types tsc
   check 'generated files' scripts/generate.sh --check
-  check "the browser's types" tsc --project src/server/dashboard/browser
+  check "the browser's types" tsc --project src/dashboard/browser
   [ -z "$failed" ] || die "these checks failed: ${failed#, }"
 }
 

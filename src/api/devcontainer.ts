@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import type { KubeObject } from '../kube/objects.ts';
-import { health, sharedFolders } from './care.ts';
+import { health, sharedFolders } from './health.ts';
 import { commonStatus } from './conditions.ts';
 import { count, duration, objectName, rules, timestamp } from './fields.ts';
 import { phases, transition } from './lifecycle.ts';

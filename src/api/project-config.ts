@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import type { KubeObject } from '../kube/objects.ts';
-import { sharedFolders } from './care.ts';
+import { sharedFolders } from './health.ts';
 import { devContainerDefaults } from './devcontainer.ts';
 import { count } from './fields.ts';
 import { berthKind, type Resource } from './resource.ts';

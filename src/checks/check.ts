@@ -1,7 +1,7 @@
 /** The one interface behind `http`, `tcp`, `exec` and `resource`. */
 import type { KubeClient } from '../kube/client.ts';
 import type { SharedWatches } from '../kube/shared-watches.ts';
-import type { Guard } from '../reach/guard.ts';
+import type { Guard } from '../egress/guard.ts';
 
 /** Serves one run. When there is nothing to evaluate yet, it rejects with `Unreachable`. */
 export interface Check {

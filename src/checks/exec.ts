@@ -3,9 +3,9 @@ import { containerName, devContainers } from '../api/devcontainer.ts';
 import { entering } from '../api/entering.ts';
 import { exec, type Output } from '../kube/exec.ts';
 import { pods, type Ref } from '../kube/objects.ts';
-import { Unreachable } from '../reach/guard.ts';
+import { Unreachable } from '../egress/guard.ts';
 import type { Check, Reach } from './check.ts';
-import { whyStale } from './readiness.ts';
+import { whyStatusIsStale } from '../api/staleness.ts';
 
 type Target = Ref & { container: string };
 
@@ -36,7 +36,7 @@ async function inDevContainer(name: string, { client, namespace }: Reach): Promi
   const workspace = await client.get(devContainers, { namespace, name });
   if (!workspace) throw new Unreachable(`DevContainer ${name} does not exist`);
   const { phase, podName, conditions } = workspace.status;
-  const stale = whyStale('DevContainer', workspace);
+  const stale = whyStatusIsStale('DevContainer', workspace);
   const isAvailable = conditions?.some(({ type, status }) => type === 'Available' && status === 'True');
   if (stale ?? !isAvailable) throw new Unreachable(`DevContainer ${name} ${stale ?? `is ${phase}`}`);
   return { namespace, name: podName!, container: containerName };

@@ -2,8 +2,8 @@ import { X509Certificate } from 'node:crypto';
 import type { HttpCheck } from '../api/checks.ts';
 import { messageOf } from '../errors.ts';
 import { secrets } from '../kube/objects.ts';
-import { Unreachable } from '../reach/guard.ts';
-import { requestFor } from '../reach/request.ts';
+import { Unreachable } from '../egress/guard.ts';
+import { requestFor } from '../egress/request.ts';
 import { redactor } from '../redact.ts';
 import type { Check, Reach } from './check.ts';
 

@@ -1,6 +1,4 @@
 /** Whether a Kubernetes object is done, by its own account and at its current generation. Pure. */
-import { restartAnnotation } from '../api/devcontainer.ts';
-import { rerunAnnotation } from '../api/watcher.ts';
 import type { KubeObject } from '../kube/objects.ts';
 
 interface Condition {
@@ -40,23 +38,6 @@ export interface Readiness {
   is: 'met' | 'notYet' | 'failed';
   /** Completes a sentence that begins with the object's name. */
   why: string;
-}
-
-const workloads = new Set(['Deployment', 'StatefulSet', 'DaemonSet', 'ReplicaSet']);
-
-/** Why the status says nothing about the object as it is now, if that is so. */
-export function whyStale(
-  kind: string,
-  { metadata, status }: Pick<KubeObject, 'metadata'> & { status?: Subject['status'] },
-): string | undefined {
-  const { generation = 0, annotations = {} } = metadata;
-  const observed = status?.observedGeneration ?? (workloads.has(kind) ? 0 : generation);
-  if (typeof observed === 'number' && observed < generation) return `has no status for generation ${generation} yet`;
-  // An annotation does not raise the generation.
-  const [asked, seen] =
-    kind === 'Watcher' ? [rerunAnnotation, status?.observedRerun] : [restartAnnotation, status?.observedRestart];
-  const isOurs = kind === 'Watcher' || kind === 'DevContainer';
-  return isOurs && (annotations[asked] ?? seen) !== seen ? `has not acted on ${asked} yet` : undefined;
 }
 
 /** The object with each condition from an earlier generation turned to Unknown, so that nothing can rely on it. */

@@ -1,11 +1,13 @@
 import type { ResourceCheck } from '../api/checks.ts';
-import { backoff, pause } from '../kube/backoff.ts';
+import { backoff, withJitter } from '../backoff.ts';
+import { sleepUnlessAborted } from '../timers.ts';
 import type { Informer } from '../kube/informer.ts';
 import { matchesSelector, selectorText } from '../kube/selector.ts';
 import type { ServedKind } from '../kube/shared-watches.ts';
-import { Forbidden, Unreachable } from '../reach/guard.ts';
+import { Forbidden, Unreachable } from '../egress/guard.ts';
 import { InvalidTarget, type Answer, type Check, type Context } from './check.ts';
-import { readinessOf, whyStale, withoutStaleConditions, type Subject } from './readiness.ts';
+import { readinessOf, withoutStaleConditions, type Subject } from './readiness.ts';
+import { whyStatusIsStale } from '../api/staleness.ts';
 
 const maxObjects = 1000;
 
@@ -31,7 +33,7 @@ export function resourceCheck(spec: ResourceCheck, context: Context): Check {
   /** With a long interval, a watch that could not be set up must not wait for the next attempt. That reports why. */
   async function keepTrying(): Promise<void> {
     for (let failures = 1; !informer && !until.aborted; failures++) {
-      await follow().catch(() => pause(backoff(failures, 500, 10_000), until));
+      await follow().catch(() => sleepUnlessAborted(withJitter(backoff(failures, 500, 10_000)), until));
     }
   }
   void keepTrying();
@@ -66,7 +68,7 @@ function answerOf(spec: ResourceCheck, { apiVersion, kind, hasStatus }: ServedKi
   if (found.length > maxObjects)
     throw new Error(`the selector matches ${found.length} objects; the limit is ${maxObjects}`);
   for (const object of found) {
-    const stale = whyStale(kind, object);
+    const stale = whyStatusIsStale(kind, object);
     if (stale) throw new Unreachable(`${kind} ${object.metadata.name} ${stale}`);
   }
   const objects = found

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { connect } from 'node:net';
 import type { TcpCheck } from '../api/checks.ts';
-import { rethrowUnreachable } from '../reach/request.ts';
+import { rethrowUnreachable } from '../egress/request.ts';
 import type { Check, Reach } from './check.ts';
 
 export function tcpCheck(spec: TcpCheck, { guard, namespace }: Reach): Check {

@@ -24,8 +24,8 @@ export function dashboardCommand(): Command {
 async function dashboard(flags: Flags): Promise<void> {
   const [{ OperatorApi }, { serveDashboard }, { privateLink }] = await Promise.all([
     import('./operator-api.ts'),
-    import('../server/dashboard/serve.ts'),
-    import('../server/dashboard/private-link.ts'),
+    import('../dashboard/serve.ts'),
+    import('../dashboard/private-link.ts'),
   ]);
   const { client, namespace } = await connect(flags);
   // Ending by exit, rather than by the signal, lets the link's file be removed.

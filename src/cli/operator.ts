@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { hostname } from 'node:os';
 import { Command, Option } from 'commander';
 import type { Options } from '../operator.ts';
-import { parseCidr, type Cidr } from '../reach/address.ts';
+import { parseCidr, type Cidr } from '../egress/address.ts';
 import type { Address } from '../server/listen.ts';
 import { version } from '../version.ts';
 import { duration, namespaceName, refuse } from './flags.ts';

@@ -1,6 +1,6 @@
 /** start, stop, pause, resume and restart, which differ only in their word. */
 import type { Command } from 'commander';
-import type { Verb } from '../devcontainer/verbs.ts';
+import type { Verb } from '../verbs/plan.ts';
 import type { ConnectionFlags } from './cluster/connection.ts';
 import { clusterCommand, connect, objectName, several, timeoutOption, type WaitFlags } from './flags.ts';
 import { forEachName } from './output/problems.ts';

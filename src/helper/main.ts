@@ -10,6 +10,7 @@ import { fetchRevision } from './clone.ts';
 import { contextOf } from './context.ts';
 import { prepare } from './prepare.ts';
 import { HelperError, layout, type Request } from './protocol.ts';
+import { timerDelay } from '../timers.ts';
 
 const request = JSON.parse(process.argv[2]!) as Request;
 
@@ -30,7 +31,7 @@ function perform(): Promise<unknown> {
 process.on('SIGTERM', () => process.exit(143));
 setTimeout(
   () => fail('StartTimeout', `the ${request.step} step did not finish within the startTimeout of ${request.timeout}`),
-  Math.min(milliseconds(request.timeout), 2 ** 31 - 1),
+  timerDelay(milliseconds(request.timeout)),
 ).unref();
 
 try {

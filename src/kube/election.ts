@@ -4,11 +4,11 @@
  */
 import type { Logger } from 'pino';
 import { messageOf } from '../errors.ts';
-import { pause } from './backoff.ts';
+import { sleepUnlessAborted } from '../timers.ts';
 import type { KubeClient } from './client.ts';
 import { Informer } from './informer.ts';
 import type { Ref } from './objects.ts';
-import { leases, leaseSeconds, microTime, Term, type Lease } from './term.ts';
+import { leases, leaseSeconds, microTime, Leadership, type Lease } from './leadership.ts';
 import { hasCode } from './transport.ts';
 
 export class Election {
@@ -38,17 +38,17 @@ export class Election {
   }
 
   /** Resolves with a term, or with nothing once the signal is aborted. */
-  async win(signal: AbortSignal): Promise<Term | undefined> {
+  async win(signal: AbortSignal): Promise<Leadership | undefined> {
     while (!signal.aborted) {
       this.#changed = new AbortController();
       try {
         const lease = await this.#informer.readLive(this.#ref);
         const waitMs = this.#freeIn(lease);
         if (waitMs <= 0) return await this.#take(lease);
-        await pause(waitMs, this.#changed.signal);
+        await sleepUnlessAborted(waitMs, this.#changed.signal);
       } catch (error) {
         if (!hasCode(error, 409)) this.#log.warn({ error: messageOf(error) }, 'cannot take the Lease; retrying');
-        await pause(1000, this.#changed.signal);
+        await sleepUnlessAborted(1000, this.#changed.signal);
       }
     }
     return undefined;
@@ -65,7 +65,7 @@ export class Election {
     return isFree ? 0 : this.#seen.at + leaseDurationSeconds * 1000 - performance.now();
   }
 
-  async #take(lease: Lease | undefined): Promise<Term> {
+  async #take(lease: Lease | undefined): Promise<Leadership> {
     const askedAt = performance.now();
     const now = microTime();
     const spec = {
@@ -79,6 +79,6 @@ export class Election {
       ? await this.#client.patch(leases, lease, { spec })
       : await this.#client.create(leases, this.#ref.namespace, { metadata: this.#ref, spec });
     this.#highestEpoch = spec.leaseTransitions;
-    return new Term(this.#client, taken, askedAt);
+    return new Leadership(this.#client, taken, askedAt);
   }
 }

@@ -8,6 +8,7 @@ import type { KubeClient, Selection } from './client.ts';
 import { IndexedMap } from './indexed-map.ts';
 import { keyOf, type Kind, type KubeObject, type Ref } from './objects.ts';
 import { Reflector } from './reflector.ts';
+import { SingleFlight } from './single-flight.ts';
 
 export interface InformerOptions<T> extends Omit<Selection, 'namespace'> {
   /** Every namespace when unset. */
@@ -32,6 +33,7 @@ export class Informer<T extends KubeObject> {
   readonly #reflectors = new Map<string | undefined, Reflector<T>>();
   readonly #troubled = new Set<string | undefined>();
   readonly #unlisted = new Set<string | undefined>();
+  readonly #refreshes = new SingleFlight();
 
   constructor(client: KubeClient, kind: Kind<T>, { namespaces, log, trim, ...selectors }: InformerOptions<T>) {
     this.kind = kind;
@@ -85,6 +87,19 @@ export class Informer<T extends KubeObject> {
   /** Asks the API server itself, for when acting on an old copy would do harm. */
   readLive(ref: Ref): Promise<T | undefined> {
     return this.#client.get(this.kind, ref);
+  }
+
+  /**
+   * Brings one object up to date from the API server, for when a change made a moment ago must not be missed.
+   * Callers share a request, but never one that was sent before they asked.
+   */
+  refresh(ref: Ref): Promise<void> {
+    return this.#refreshes.run(keyOf(ref), async () => {
+      const cached = this.get(ref);
+      const live = await this.readLive(ref);
+      if (live) this.remember(live);
+      else if (cached && this.get(ref) === cached) this.#remove(cached);
+    });
   }
 
   #follow(selection: Selection): Promise<void> {

@@ -1,7 +1,7 @@
 /** Carries one TCP connection to a port of a pod's own loopback address. */
 import type { Duplex } from 'node:stream';
 import type { KubeConfig } from '@kubernetes/client-node';
-import { pause } from './backoff.ts';
+import { sleepUnlessAborted } from '../timers.ts';
 import { Channels, deliver } from './channels.ts';
 import { pathOf, pods, type Ref } from './objects.ts';
 
@@ -32,7 +32,7 @@ async function exchange(channels: Channels, local: Duplex, over: AbortSignal): P
   async function sendAll(): Promise<void> {
     for await (const chunk of local.iterator({ destroyOnReturn: false })) await channels.send(dataChannel, chunk);
     quietSince = Math.max(quietSince, performance.now());
-    while (!over.aborted && performance.now() - quietSince < lingerMs) await pause(lingerMs / 4, over);
+    while (!over.aborted && performance.now() - quietSince < lingerMs) await sleepUnlessAborted(lingerMs / 4, over);
   }
   const hangUp = (): void => channels.close();
   sendAll().then(hangUp, hangUp);

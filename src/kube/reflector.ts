@@ -5,7 +5,8 @@
  */
 import { createInterface } from 'node:readline';
 import type { V1Status } from '@kubernetes/client-node';
-import { backoff, pause } from './backoff.ts';
+import { backoff, withJitter } from '../backoff.ts';
+import { sleepUnlessAborted } from '../timers.ts';
 import type { KubeClient, Selection } from './client.ts';
 import { pathOf, type Kind, type KubeObject } from './objects.ts';
 import { ApiError, hasCode } from './transport.ts';
@@ -52,7 +53,7 @@ export class Reflector<T extends KubeObject> {
         if (!signal.aborted) this.#sink.health(error);
       }
       shortLived = performance.now() - began < 1000 ? shortLived + 1 : 0;
-      if (shortLived > 0) await pause(backoff(shortLived, 100, 5000), signal);
+      if (shortLived > 0) await sleepUnlessAborted(withJitter(backoff(shortLived, 100, 5000)), signal);
     }
   }
 

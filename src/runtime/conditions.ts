@@ -6,19 +6,19 @@ export interface Cause {
   message: string;
 }
 
-export interface Finding extends Cause {
+export interface ConditionState extends Cause {
   type: string;
   holds: boolean;
 }
 
-/** Findings as conditions. One whose status is unchanged keeps its time, so a converged status stays the same. */
+/** Builds conditions. One whose status is unchanged keeps its time, so a converged status stays the same. */
 export function conditionsOf(
-  findings: Finding[],
+  states: ConditionState[],
   before: Condition[] = [],
   generation: number,
   now: Date,
 ): Condition[] {
-  return findings.map(({ type, holds, reason, message }) => {
+  return states.map(({ type, holds, reason, message }) => {
     const status = holds ? 'True' : 'False';
     const unchanged = before.find((condition) => condition.type === type && condition.status === status);
     const lastTransitionTime = unchanged?.lastTransitionTime ?? now.toISOString();
@@ -26,7 +26,7 @@ export function conditionsOf(
   });
 }
 
-export const unrecorded: Finding = {
+export const unrecorded: ConditionState = {
   type: 'Recorded',
   holds: false,
   reason: 'StoreUnavailable',

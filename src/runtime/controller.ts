@@ -5,20 +5,19 @@ import { messageOf } from '../errors.ts';
 import type { KubeClient } from '../kube/client.ts';
 import type { Informer } from '../kube/informer.ts';
 import { keyOf, refOf, type KubeObject, type Ref } from '../kube/objects.ts';
-import type { Term } from '../kube/term.ts';
+import type { Leadership } from '../kube/leadership.ts';
 import { hasCode } from '../kube/transport.ts';
 import { sameJson } from '../text.ts';
 import { WorkQueue } from './work-queue.ts';
+import { isStatusCurrent } from '../api/staleness.ts';
+import { StaleCache } from './loop.ts';
 
 /** What a controller is given for one term of leadership. It lives no longer than that. */
-export interface Leading {
+export interface ControllerContext {
   client: KubeClient;
-  term: Term;
+  leadership: Leadership;
   log: Logger;
 }
-
-/** The cache is behind the cluster. The reconcile is tried again, and nothing is logged. */
-export class StaleCache extends Error {}
 
 /** After a takeover every object may need a request. All at once, they would hold up the Lease and cause the next. */
 const maxRequests = 16;
@@ -28,11 +27,11 @@ type Driven = KubeObject & { status: { observedGeneration: number } };
 export abstract class Controller<T extends Driven> {
   protected readonly queue: WorkQueue;
   protected readonly objects: Informer<T>;
-  readonly #leading: Leading;
+  readonly #context: ControllerContext;
   readonly #requests = { urgent: pLimit(maxRequests), normal: pLimit(maxRequests) };
 
-  constructor(leading: Leading, objects: Informer<T>, perNamespace: number) {
-    this.#leading = leading;
+  constructor(context: ControllerContext, objects: Informer<T>, perNamespace: number) {
+    this.#context = context;
     this.objects = objects;
     this.queue = new WorkQueue({
       concurrency: 4 * perNamespace,
@@ -40,7 +39,7 @@ export abstract class Controller<T extends Driven> {
       reconcile: (key) => this.reconcile(refOf(key)),
       onError: (key, error) => {
         // A conflict or a missing object means that somebody else wrote; their change is on its way to the cache.
-        if (error instanceof StaleCache || hasCode(error, 404, 409) || leading.term.signal.aborted) return;
+        if (error instanceof StaleCache || hasCode(error, 404, 409) || context.leadership.signal.aborted) return;
         this.logFor(refOf(key)).warn({ error: messageOf(error) }, 'reconcile failed; retrying');
       },
     });
@@ -48,7 +47,7 @@ export abstract class Controller<T extends Driven> {
       // Somebody is waiting for the effect of an edit, so it does not queue behind a fleet that is being created.
       const isEdit = previous !== undefined && previous.metadata.generation !== object.metadata.generation;
       this.queue.add(keyOf(object.metadata), isEdit ? 'urgent' : 'normal');
-    }, leading.term.signal);
+    }, context.leadership.signal);
   }
 
   /** Reads what the database knows. Called when it first answers in this term, and after each outage. */
@@ -77,6 +76,7 @@ export abstract class Controller<T extends Driven> {
 
   reconcileAll(): void {
     // Those that have had no answer go first, in the order in which they came, which matters if they have to queue.
+    const isAnswered = (object: T): boolean => isStatusCurrent(this.objects.kind.kind, object);
     const inOrder = (a: T, b: T): number => Number(isAnswered(a)) - Number(isAnswered(b)) || byArrival(a, b);
     for (const object of this.objects.list().sort(inOrder)) this.queue.add(keyOf(object.metadata));
     for (const key of this.otherKeys()) this.queue.add(key);
@@ -88,14 +88,14 @@ export abstract class Controller<T extends Driven> {
   }
 
   protected logFor({ namespace, name }: Ref, fields?: object): Logger {
-    return this.#leading.log.child({ kind: this.objects.kind.kind, namespace, name, ...fields });
+    return this.#context.log.child({ kind: this.objects.kind.kind, namespace, name, ...fields });
   }
 
   /** Writes the status if it differs, and resolves with the object as it then is. */
   protected async publish(object: T, status: T['status']): Promise<T> {
     if (sameJson(object.status, status)) return object;
     const written = await this.inTurn(object.metadata, () =>
-      this.#leading.client.replaceStatus(this.objects.kind, object, status),
+      this.#context.client.replaceStatus(this.objects.kind, object, status),
     );
     this.objects.remember(written);
     return written;
@@ -115,14 +115,10 @@ export abstract class Controller<T extends Driven> {
   /** Makes a request once few enough others are under way. Those for urgent keys have a line of their own. */
   protected inTurn<Answer>(about: Ref, request: () => Promise<Answer>): Promise<Answer> {
     return this.#requests[this.queue.isUrgent(keyOf(about)) ? 'urgent' : 'normal'](() => {
-      this.#leading.term.check();
+      this.#context.leadership.check();
       return request();
     });
   }
-}
-
-function isAnswered({ metadata, status }: Driven): boolean {
-  return status.observedGeneration === metadata.generation;
 }
 
 /** Creation times are whole seconds. Among objects that were never written again, versions give the finer order. */

@@ -5,7 +5,7 @@
  * - A failure is retried with backoff. Namespaces take turns, and urgent keys go first.
  */
 import { setImmediate } from 'node:timers/promises';
-import { backoff } from '../kube/backoff.ts';
+import { backoff, withJitter } from '../backoff.ts';
 import { refOf } from '../kube/objects.ts';
 import { FairQueue } from './fair-queue.ts';
 
@@ -120,7 +120,7 @@ export class WorkQueue {
     } catch (error) {
       const failures = (this.#failures.get(key) ?? 0) + 1;
       this.#failures.set(key, failures);
-      this.#addAfter(key, backoff(failures, 50, 10_000));
+      this.#addAfter(key, withJitter(backoff(failures, 50, 10_000)));
       this.#options.onError(key, error);
     }
     const priority = this.#again.get(key);

@@ -4,8 +4,8 @@
  */
 import { KubeConfig } from '@kubernetes/client-node';
 import type { DevContainer } from '../api/devcontainer.ts';
-import { applyVerb, IllegalStep } from '../devcontainer/apply-verb.ts';
-import { phasesFor, verbs, type Verb } from '../devcontainer/verbs.ts';
+import { applyVerb, IllegalStep } from '../verbs/apply.ts';
+import { phasesFor, verbs, type Verb } from '../verbs/plan.ts';
 import { KubeClient } from '../kube/client.ts';
 import type { Informer } from '../kube/informer.ts';
 import type { Ref } from '../kube/objects.ts';

@@ -1,5 +1,5 @@
 /** Removes the history of what ended long ago, a little at a time, so that live work never waits for it. */
-import { pause } from '../kube/backoff.ts';
+import { sleepUnlessAborted } from '../timers.ts';
 import type { Transaction } from './driver.ts';
 import type { Writer } from './writer.ts';
 
@@ -49,7 +49,7 @@ export async function prune(tx: Transaction, [cutoff]: Date[]): Promise<boolean[
 export async function keepPruning(writer: Writer, retentionMs: number, signal: AbortSignal): Promise<void> {
   const restMs = Math.min(Math.max(retentionMs / 10, 200), 60_000);
   for (let more = false; !signal.aborted;) {
-    await pause(more ? 100 : restMs, signal);
+    await sleepUnlessAborted(more ? 100 : restMs, signal);
     more = await writer.commit(prune, new Date(Math.max(Date.now() - retentionMs, 0))).catch(() => false);
   }
 }

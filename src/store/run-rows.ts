@@ -24,7 +24,7 @@ export interface Run extends Ref {
   retiredAt?: Date;
 }
 
-export interface Finding {
+export interface AttemptResult {
   outcome: Outcome;
   summary: string;
   /** With the outcome `failed`: the reason of the verdict. */
@@ -36,7 +36,7 @@ export interface Finding {
 }
 
 /** It is open, which means that its probe may be under way, until it has an outcome. */
-export interface Attempt extends Partial<Finding> {
+export interface Attempt extends Partial<AttemptResult> {
   uid: string;
   run: number;
   number: number;

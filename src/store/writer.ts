@@ -7,8 +7,9 @@
  */
 import type { Logger } from 'pino';
 import { messageOf } from '../errors.ts';
-import { backoff, pause } from '../kube/backoff.ts';
-import type { Term } from '../kube/term.ts';
+import { backoff, withJitter } from '../backoff.ts';
+import { sleepUnlessAborted } from '../timers.ts';
+import type { Leadership } from '../kube/leadership.ts';
 import type { Database } from './database.ts';
 import { isBadData, type Provider, type Transaction } from './driver.ts';
 import { claim, fence, markCleanShutdown, readEpoch, WrongEpoch } from './epoch.ts';
@@ -33,7 +34,8 @@ interface Write extends PromiseWithResolvers<unknown> {
   input: unknown;
 }
 
-type Leadership = Pick<Term, 'epoch' | 'signal' | 'check' | 'raise' | 'end'>;
+/** What the writer needs of the leadership that it writes for. */
+type Fence = Pick<Leadership, 'epoch' | 'signal' | 'check' | 'raise' | 'end'>;
 
 const batchSize = 500;
 /** Longer than PostgreSQL lets a frozen predecessor hold the lock. */
@@ -49,7 +51,7 @@ export class Writer {
   onCommit?: (seconds: number) => void;
   readonly #settle: () => void;
   readonly #database: Database;
-  readonly #term: Leadership;
+  readonly #leadership: Fence;
   readonly #identity: string;
   readonly #log: Logger;
   #queue: Write[] = [];
@@ -58,13 +60,13 @@ export class Writer {
   #claimed?: number;
   #batchSize = batchSize;
 
-  constructor(database: Database, term: Leadership, identity: string, log: Logger) {
+  constructor(database: Database, leadership: Fence, identity: string, log: Logger) {
     ({ promise: this.settled, resolve: this.#settle } = Promise.withResolvers<void>());
     this.#database = database;
-    this.#term = term;
+    this.#leadership = leadership;
     this.#identity = identity;
     this.#log = log;
-    term.signal.addEventListener('abort', () => this.#wake.abort());
+    leadership.signal.addEventListener('abort', () => this.#wake.abort());
   }
 
   get available(): boolean {
@@ -81,13 +83,17 @@ export class Writer {
 
   /** Commits after everything queued before it. */
   markCleanShutdown(): Promise<unknown> {
-    return this.commit(markCleanShutdown, this.#term.epoch);
+    return this.commit(markCleanShutdown, this.#leadership.epoch);
   }
 
   /** Serves until the term ends. Rejects only if the schema turns out to be newer than this program. */
   async run(recovery: Recovery): Promise<void> {
-    const { signal } = this.#term;
-    for (let failures = 0; !signal.aborted; await pause(backoff(++failures, 100, 2000), signal)) {
+    const { signal } = this.#leadership;
+    for (
+      let failures = 0;
+      !signal.aborted;
+      await sleepUnlessAborted(withJitter(backoff(++failures, 100, 2000)), signal)
+    ) {
       let backAt = Number.POSITIVE_INFINITY;
       try {
         await this.#claim();
@@ -120,29 +126,29 @@ export class Writer {
   }
 
   async #claim(): Promise<void> {
-    const term = this.#term;
+    const leadership = this.#leadership;
     if (this.#claimed === undefined) await this.#database.migrate();
     const stored = await this.#database.useFirst(readEpoch);
-    if (this.#claimed === undefined && stored >= term.epoch) await term.raise(stored + 1);
+    if (this.#claimed === undefined && stored >= leadership.epoch) await leadership.raise(stored + 1);
     // Only a later leader can have passed an epoch that this term had already claimed.
-    if (stored > term.epoch) term.end();
-    const previous = await this.#transaction((tx) => claim(tx, term.epoch, this.#identity));
+    if (stored > leadership.epoch) leadership.end();
+    const previous = await this.#transaction((tx) => claim(tx, leadership.epoch, this.#identity));
     if (this.#claimed === undefined && previous) {
       const clean = previous.cleanShutdownAt !== null;
       const fields = { previous: previous.identity, previousEpoch: previous.epoch, clean };
       this.#log.info(fields, clean ? 'the last leader shut down cleanly' : 'the last leader did not shut down cleanly');
     }
-    this.#claimed = term.epoch;
+    this.#claimed = leadership.epoch;
   }
 
   async #serve(): Promise<void> {
     if (this.#queue.length === 0) {
       this.#wake = new AbortController();
-      await pause(checkEveryMs, this.#wake.signal);
+      await sleepUnlessAborted(checkEveryMs, this.#wake.signal);
     }
     if (this.#queue.length > 0) return inTime(this.#commitBatch());
     // While there is nothing to write, this is how an outage or a restore gets noticed.
-    if ((await inTime(this.#database.useFirst(readEpoch))) !== this.#term.epoch) throw new WrongEpoch();
+    if ((await inTime(this.#database.useFirst(readEpoch))) !== this.#leadership.epoch) throw new WrongEpoch();
   }
 
   /** The batch leaves the queue only once it is committed, so that a failure finds it there to refuse. */
@@ -152,7 +158,7 @@ export class Writer {
     const answers = new Map<Write, unknown>();
     try {
       await this.#transaction(async (tx) => {
-        await fence(tx, this.#term.epoch);
+        await fence(tx, this.#leadership.epoch);
         batch = this.#queue.slice(0, this.#batchSize);
         for (const [operation, writes] of Map.groupBy(batch, (write) => write.operation)) {
           const inputs = writes.map(({ input }) => input);
@@ -182,7 +188,7 @@ export class Writer {
   #transaction<T>(work: (tx: Transaction) => Promise<T>): Promise<T> {
     const guarded = async (tx: Transaction): Promise<T> => {
       const result = await work(tx);
-      this.#term.check();
+      this.#leadership.check();
       return result;
     };
     return this.#database.useFirst((client) => client.$transaction(guarded, { timeout: commitTimeoutMs }));

@@ -1,6 +1,6 @@
 import test from 'ava';
 import { watchers } from '../../src/api/watcher.ts';
-import { leases } from '../../src/kube/term.ts';
+import { leases } from '../../src/kube/leadership.ts';
 import { rewritten } from '../support/preload.ts';
 import { serve } from '../support/target.ts';
 import { until } from '../support/wait.ts';

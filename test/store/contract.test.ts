@@ -1,14 +1,22 @@
 /** One suite for both databases. */
 import test from 'ava';
 import { pino } from 'pino';
-import { extendTrail } from '../../src/devcontainer/trail.ts';
+import { extendTrail } from '../../src/controllers/devcontainer/history/transitions.ts';
 import { Database } from '../../src/store/database.ts';
 import { loadLiveDevContainers, recordTransitions } from '../../src/store/devcontainers.ts';
 import { History } from '../../src/store/history.ts';
 import { keepPruning, prune } from '../../src/store/retention.ts';
 import { keptAttempts, loadCurrentRuns, saveRuns } from '../../src/store/watchers.ts';
 import { StoreUnavailable, Writer } from '../../src/store/writer.ts';
-import { begin, conclude, deleted, finishAttempt, openAttempt, retire, wantedBy } from '../../src/watcher/run.ts';
+import {
+  begin,
+  conclude,
+  deleted,
+  finishAttempt,
+  openAttempt,
+  retire,
+  wantedBy,
+} from '../../src/controllers/watcher/run.ts';
 import { createDatabase, providers } from '../support/databases.ts';
 import { checkTransitions } from '../support/invariants.ts';
 import { until } from '../support/wait.ts';
@@ -31,18 +39,18 @@ async function open(t, provider) {
   /** A writer on a connection of its own, whose term nobody contests. */
   async function lead(epoch) {
     const ended = new AbortController();
-    const term = {
+    const leadership = {
       epoch,
       signal: ended.signal,
       check: () => ended.signal.throwIfAborted(),
-      raise: async (higher) => void (term.epoch = higher),
+      raise: async (higher) => void (leadership.epoch = higher),
       end: () => ended.abort(),
     };
-    const writer = new Writer(await connect(), term, `leader-${epoch}`, log);
+    const writer = new Writer(await connect(), leadership, `leader-${epoch}`, log);
     const running = writer.run({ load: async () => {}, changed: () => {} });
     cleanUps.push(() => (ended.abort(), running));
     await until(() => writer.available);
-    return Object.assign(writer, { term });
+    return Object.assign(writer, { leadership });
   }
   return { real, connect, lead };
 }
@@ -169,11 +177,11 @@ for (const provider of providers) {
   test.serial(`${provider}: a deposed leader commits nothing, and no epoch is used twice`, async (t) => {
     const { writer, lead, history, real } = await store(t, provider);
     const successor = await lead(1);
-    t.is(successor.term.epoch, 2);
+    t.is(successor.leadership.epoch, 2);
     await t.throwsAsync(writer.commit(recordTransitions, recording('u', ['discovered'])), {
       instanceOf: StoreUnavailable,
     });
-    await until(() => writer.term.signal.aborted);
+    await until(() => writer.leadership.signal.aborted);
     t.deepEqual((await history.transitions('u', all)).items, []);
     await successor.markCleanShutdown();
     const runs = await real.query('SELECT * FROM operator_run ORDER BY epoch');
@@ -224,7 +232,7 @@ for (const provider of providers) {
       ...Array.from({ length: 70 }, (_, index) => retire(tried(`ancient-${index}`), deleted, longAgo)),
     );
 
-    void keepPruning(writer, 1000, writer.term.signal);
+    void keepPruning(writer, 1000, writer.leadership.signal);
     await until(
       () => real.query('SELECT uid FROM watcher_run'),
       (rows) => rows.length <= 2,

@@ -6,7 +6,7 @@ import { createInterface } from 'node:readline';
 import { chromium } from 'playwright-core';
 import { berthPath } from './process.ts';
 
-const script = new URL('../../src/server/dashboard/browser/live.js', import.meta.url).href;
+const script = new URL('../../src/dashboard/browser/live.js', import.meta.url).href;
 
 export function launchChromium() {
   const executablePath = execFileSync('sh', ['-c', 'command -v chromium'], { encoding: 'utf8' }).trim();

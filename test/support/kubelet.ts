@@ -7,7 +7,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { pino } from 'pino';
 import { Informer } from '../../src/kube/informer.ts';
 import { keyOf, pathOf, pods, refOf } from '../../src/kube/objects.ts';
-import { leases, microTime } from '../../src/kube/term.ts';
+import { leases, microTime } from '../../src/kube/leadership.ts';
 import { WorkQueue } from '../../src/runtime/work-queue.ts';
 import { holds } from './invariants.ts';
 import { client, kind } from './world.ts';

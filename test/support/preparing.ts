@@ -1,6 +1,6 @@
-import { preparedOf } from '../../src/devcontainer/preparation/blueprint.ts';
-import { annotationsOf } from '../../src/devcontainer/preparation/record.ts';
-import { settingsOf } from '../../src/devcontainer/settings.ts';
+import { preparedOf } from '../../src/workspace/preparation/blueprint.ts';
+import { annotationsOf } from '../../src/workspace/preparation/record.ts';
+import { settingsOf } from '../../src/workspace/settings.ts';
 
 /** A workspace whose owner is no DevContainer. */
 export function workspaceWith(spec, others = {}) {

@@ -1,7 +1,7 @@
 import test from 'ava';
 import * as fc from 'fast-check';
-import { canonical, isPublic, isWithin, parseCidr } from '../../src/reach/address.ts';
-import { readHost } from '../../src/reach/service-name.ts';
+import { canonical, isPublic, isWithin, parseCidr } from '../../src/egress/address.ts';
+import { readHost } from '../../src/egress/service-name.ts';
 import { forAll } from '../support/property.ts';
 
 test('only addresses of the open internet are public', (t) => {

@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
 import test from 'ava';
 import * as fc from 'fast-check';
-import { decide } from '../../src/devcontainer/decide.ts';
-import { Line } from '../../src/devcontainer/line.ts';
-import { settingsOf } from '../../src/devcontainer/settings.ts';
-import { statusOf } from '../../src/devcontainer/status.ts';
-import { extendTrail, lastChange } from '../../src/devcontainer/trail.ts';
+import { decide } from '../../src/controllers/devcontainer/decide.ts';
+import { AdmissionQueue } from '../../src/controllers/devcontainer/admission-queue.ts';
+import { settingsOf } from '../../src/workspace/settings.ts';
+import { statusOf } from '../../src/controllers/devcontainer/status.ts';
+import { extendTrail, lastChange } from '../../src/controllers/devcontainer/history/transitions.ts';
 import { sameJson } from '../../src/text.ts';
 import { checkStatus } from '../support/invariants.ts';
 import { volumeWith, workspaceWith } from '../support/preparing.ts';
@@ -58,7 +58,7 @@ class Model {
       assert.ok(steps < 20, 'it comes to rest');
       const [observed, now] = [this.observe(), new Date(this.now)];
       const step = decide(observed, now);
-      if (step.do === 'rest') return this.show(statusOf(observed, this.trail, step.waiting, this.status, now));
+      if (step.do === 'wait') return this.show(statusOf(observed, this.trail, step.waiting, this.status, now));
       this.writes++;
       this.memory = { ...this.memory, ...step.memory };
       // This throws on a transition that the lifecycle does not have.
@@ -175,14 +175,14 @@ test('a ttl is a timer until it has passed, and one beyond the calendar never do
     model.reconcile();
     return decide(model.observe(), new Date(ms));
   };
-  t.deepEqual(stepAt('1h', 5), { do: 'rest', until: new Date(3_601_000) });
+  t.deepEqual(stepAt('1h', 5), { do: 'wait', until: new Date(3_601_000) });
   t.deepEqual(stepAt('1h', 3_601_000), { do: 'expire' });
-  t.deepEqual(stepAt('999999999999d', 5), { do: 'rest' });
+  t.deepEqual(stepAt('999999999999d', 5), { do: 'wait' });
 });
 
 test('whoever comes and goes, no more than maxRunning hold a place, and they get it in the order of their tickets', (t) => {
   forAll(t, [fc.nat(3), fc.array(fc.nat(7), { size: 'medium' })], (maxRunning, turns) => {
-    const line = new Line(() => {});
+    const line = new AdmissionQueue(() => {});
     const [holders, waiting] = [new Set(), []];
     for (const turn of turns) {
       const member = { namespace: 'a', name: String(turn), uid: String(turn) };

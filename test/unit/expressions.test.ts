@@ -1,7 +1,7 @@
 import test from 'ava';
 import * as fc from 'fast-check';
-import { expressionProblem } from '../../src/watcher/expressions/compile.ts';
-import { evaluate } from '../../src/watcher/expressions/evaluate.ts';
+import { expressionProblem } from '../../src/controllers/watcher/expressions/compile.ts';
+import { evaluate } from '../../src/controllers/watcher/expressions/evaluate.ts';
 import { redactor } from '../../src/redact.ts';
 import { forAll } from '../support/property.ts';
 

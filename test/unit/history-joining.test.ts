@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import test from 'ava';
 import * as fc from 'fast-check';
 import { lifecycle } from '../../src/api/lifecycle.ts';
-import { extendTrail, maxUnrecorded } from '../../src/devcontainer/trail.ts';
+import { extendTrail, maxUnrecorded } from '../../src/controllers/devcontainer/history/transitions.ts';
 import { extendHistory } from '../../src/store/extend-history.ts';
 import { checkTransitions } from '../support/invariants.ts';
 import { forAll } from '../support/property.ts';

@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import { createServer } from 'node:http';
 import test from 'ava';
-import { requestFor } from '../../src/reach/request.ts';
+import { requestFor } from '../../src/egress/request.ts';
 import { credentialsOf } from '../../src/registry/credentials.ts';
 import { readImageConfig } from '../../src/registry/image-config.ts';
 import { parseReference } from '../../src/registry/reference.ts';

@@ -1,9 +1,9 @@
 import { execFileSync } from 'node:child_process';
 import test from 'ava';
 import * as fc from 'fast-check';
-import { shellWord } from '../../src/devcontainer/pod/text.ts';
-import { decidePreparation } from '../../src/devcontainer/preparation/decide.ts';
-import { preparedOn } from '../../src/devcontainer/preparation/record.ts';
+import { shellWord } from '../../src/workspace/pod/text.ts';
+import { decidePreparation } from '../../src/workspace/preparation/decide.ts';
+import { preparedOn } from '../../src/workspace/preparation/record.ts';
 import { imageWith } from '../support/plans.ts';
 import { volumeWith, workspaceWith } from '../support/preparing.ts';
 import { forAll } from '../support/property.ts';

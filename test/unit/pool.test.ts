@@ -1,6 +1,6 @@
 import test from 'ava';
-import { claimAnnotations, currentClaim } from '../../src/devcontainer/claim/record.ts';
-import { afterFailure, decide, statusOf, troubleOf } from '../../src/pool/decide.ts';
+import { claimAnnotations, currentClaim } from '../../src/controllers/devcontainer/claim/record.ts';
+import { afterFailure, decide, statusOf, troubleOf } from '../../src/controllers/pool/decide.ts';
 
 const at = (seconds) => new Date(seconds * 1000);
 const poolWith = (status = {}) => ({ metadata: { name: 'agents', generation: 1 }, spec: { size: 1 }, status });

@@ -1,7 +1,7 @@
 import test from 'ava';
-import { stateOf } from '../../src/devcontainer/pod-state.ts';
-import { decidePreparation, spareHelper } from '../../src/devcontainer/preparation/decide.ts';
-import { preparedOn } from '../../src/devcontainer/preparation/record.ts';
+import { stateOf } from '../../src/workspace/pod-state.ts';
+import { decidePreparation, spareHelper } from '../../src/workspace/preparation/decide.ts';
+import { preparedOn } from '../../src/workspace/preparation/record.ts';
 import { volumeWith, workspaceWith } from '../support/preparing.ts';
 
 const now = new Date('2030-01-01T00:01:00Z');

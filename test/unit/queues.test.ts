@@ -1,7 +1,7 @@
 import { setImmediate as tick } from 'node:timers/promises';
 import test from 'ava';
-import { Budget } from '../../src/runtime/budget.ts';
-import { Slots } from '../../src/runtime/slots.ts';
+import { RateLimiter } from '../../src/runtime/rate-limiter.ts';
+import { FairSemaphore } from '../../src/runtime/fair-semaphore.ts';
 import { WorkQueue } from '../../src/runtime/work-queue.ts';
 import { until } from '../support/wait.ts';
 
@@ -68,7 +68,7 @@ test('a failure is retried, a timer wakes the key, and a far-off one does not ov
 });
 
 test('a group cannot take more than its slots, and whoever gives up waiting takes none', async (t) => {
-  const slots = new Slots({ total: 3, perGroup: 2 });
+  const slots = new FairSemaphore({ total: 3, perGroup: 2 });
   const [gate, impatience, started] = [Promise.withResolvers(), new AbortController(), []];
   const run = (name, signal) => slots.run(name[0], () => (started.push(name), gate.promise), signal);
   const quitter = t.throwsAsync(Promise.all([run('a1'), run('a2'), run('a3', impatience.signal)]), { any: true });
@@ -83,7 +83,7 @@ test('a group cannot take more than its slots, and whoever gives up waiting take
 
 test('a budget gives one turn at a time, to each namespace in turn', async (t) => {
   const turns = [];
-  const budget = new Budget(200, (key) => turns.push(budget.take(key) && key));
+  const budget = new RateLimiter(200, (key) => turns.push(budget.take(key) && key));
   t.deepEqual(
     ['a/1', 'a/2', 'a/3', 'a/4', 'b/1'].map((key) => budget.take(key)),
     [true, false, false, false, false],

@@ -1,5 +1,6 @@
 import test from 'ava';
-import { readinessOf, whyStale } from '../../src/checks/readiness.ts';
+import { readinessOf } from '../../src/checks/readiness.ts';
+import { whyStatusIsStale } from '../../src/api/staleness.ts';
 
 const conditions = (...types) => ({ conditions: types.map((type) => ({ type, status: 'True' })) });
 const three = { replicas: 3 };
@@ -49,10 +50,10 @@ test('a kind without a status is done once it exists, unless it is being deleted
 });
 
 test('a status is stale until it speaks of the current generation, rerun or restart', (t) => {
-  t.truthy(whyStale('Deployment', { metadata: { generation: 1 }, status: {} }));
-  t.falsy(whyStale('Job', { metadata: { generation: 1 }, status: {} }));
+  t.truthy(whyStatusIsStale('Deployment', { metadata: { generation: 1 }, status: {} }));
+  t.falsy(whyStatusIsStale('Job', { metadata: { generation: 1 }, status: {} }));
   const metadata = { generation: 1, annotations: { 'berth.dev/rerun': 'b', 'berth.dev/restart': 'b' } };
-  t.truthy(whyStale('Watcher', { metadata, status: { observedGeneration: 1, observedRerun: 'a' } }));
-  t.truthy(whyStale('DevContainer', { metadata, status: { observedGeneration: 1 } }));
-  t.falsy(whyStale('Watcher', { metadata, status: { observedGeneration: 1, observedRerun: 'b' } }));
+  t.truthy(whyStatusIsStale('Watcher', { metadata, status: { observedGeneration: 1, observedRerun: 'a' } }));
+  t.truthy(whyStatusIsStale('DevContainer', { metadata, status: { observedGeneration: 1 } }));
+  t.falsy(whyStatusIsStale('Watcher', { metadata, status: { observedGeneration: 1, observedRerun: 'b' } }));
 });

@@ -1,6 +1,6 @@
 import test from 'ava';
 import * as fc from 'fast-check';
-import { spansOf } from '../../src/server/dashboard/timeline.ts';
+import { spansOf } from '../../src/dashboard/timeline.ts';
 import { forAll } from '../support/property.ts';
 
 test('spans fill the bar, each is visible, and a longer one is no narrower, whatever the clocks did', (t) => {

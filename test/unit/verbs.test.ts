@@ -1,6 +1,6 @@
 import test from 'ava';
 import { phases } from '../../src/api/lifecycle.ts';
-import { planVerb, verbs } from '../../src/devcontainer/verbs.ts';
+import { planVerb, verbs } from '../../src/verbs/plan.ts';
 
 const now = new Date('2027-01-31T09:00:00Z');
 const revival = { annotations: { 'berth.dev/restart': now.toISOString() } };

@@ -2,10 +2,10 @@ import assert from 'node:assert/strict';
 import test from 'ava';
 import * as fc from 'fast-check';
 import { isVerdict } from '../../src/api/watcher.ts';
-import { decide } from '../../src/watcher/decide.ts';
-import { gapAfter, nextDue, resolvePolicy } from '../../src/watcher/policy.ts';
-import { resume, spreadOut } from '../../src/watcher/resume.ts';
-import { abandon, begin, conclude, finishAttempt, openAttempt, wantedBy } from '../../src/watcher/run.ts';
+import { decide } from '../../src/controllers/watcher/decide.ts';
+import { gapAfter, nextDue, resolvePolicy } from '../../src/controllers/watcher/policy.ts';
+import { resume, spreadOut } from '../../src/controllers/watcher/resume.ts';
+import { abandon, begin, conclude, finishAttempt, openAttempt, wantedBy } from '../../src/controllers/watcher/run.ts';
 import { forAll } from '../support/property.ts';
 
 const wantedWith = (wait, host = 'a') =>
@@ -21,7 +21,7 @@ function play(wait, events) {
       const { progress, answer, storeAvailable, probe } = world;
       const now = at(world.now);
       const step = decide({ wanted, isDeleting: false, progress, probe, storeAvailable }, now);
-      if (step.do === 'rest') return step;
+      if (step.do === 'wait') return step;
       assert.ok(!progress || !isVerdict(progress.run.phase), 'a verdict is final');
       if (step.do === 'begin') world.progress = begin(wanted, undefined, undefined, now);
       if (step.do === 'conclude') {

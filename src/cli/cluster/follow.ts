@@ -7,6 +7,7 @@ import { hasCode } from '../../kube/transport.ts';
 import { Exit } from '../exit.ts';
 import { say } from '../output/terminal.ts';
 import { missing, type Target } from './connection.ts';
+import { timerDelay } from '../../timers.ts';
 
 /** The objects as they are now and after each change. It outlasts any outage, and throws when it is not allowed. */
 export async function* follow<T extends KubeObject>(
@@ -52,7 +53,7 @@ export async function until<T extends KubeObject>(
 ): Promise<T> {
   const { client, namespace, name } = target;
   // A timer cannot count further, and 24 days is as good as for ever.
-  const deadline = AbortSignal.timeout(Math.min(timeoutMs, 2 ** 31 - 1));
+  const deadline = AbortSignal.timeout(timerDelay(timeoutMs));
   try {
     for await (const [object] of follow(
       client,

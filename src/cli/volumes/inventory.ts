@@ -2,7 +2,7 @@
 import type { DevContainer } from '../../api/devcontainer.ts';
 import type { Pool } from '../../api/pool.ts';
 import type { ProjectConfig } from '../../api/project-config.ts';
-import { nameLabel, repositoryAnnotation, unusedSinceAnnotation } from '../../devcontainer/labels.ts';
+import { nameLabel, repositoryAnnotation, unusedSinceAnnotation } from '../../workspace/labels.ts';
 import { keyOf, type Pod, type Volume } from '../../kube/objects.ts';
 
 export interface Surroundings {

@@ -2,7 +2,7 @@ import { createInterface } from 'node:readline/promises';
 import { devContainers } from '../../api/devcontainer.ts';
 import { pools } from '../../api/pool.ts';
 import { projectConfigs } from '../../api/project-config.ts';
-import { managedSelector } from '../../devcontainer/labels.ts';
+import { managedSelector } from '../../workspace/labels.ts';
 import { UserError } from '../../errors.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { pods, volumes, type Kind, type Volume } from '../../kube/objects.ts';

@@ -1,6 +1,6 @@
 /** Follows a Watcher to its verdict. The status alone decides; the history only fills in the attempts that it skips. */
-import { isVerdict, rerunAnnotation, watchers, type Watcher, type WatcherStatus } from '../../api/watcher.ts';
-import { pause } from '../../kube/backoff.ts';
+import { isVerdict, watchers, type Watcher, type WatcherStatus } from '../../api/watcher.ts';
+import { sleepUnlessAborted } from '../../timers.ts';
 import type { Target } from '../cluster/connection.ts';
 import { follow } from '../cluster/follow.ts';
 import { Exit } from '../exit.ts';
@@ -8,6 +8,7 @@ import type { OperatorFlags } from '../flags.ts';
 import { historyPath, summaryOf, type AttemptItem } from '../history/items.ts';
 import { OperatorApi } from '../operator-api.ts';
 import { report } from '../output/terminal.ts';
+import { isStatusCurrent } from '../../api/staleness.ts';
 
 const pollMs = 500;
 
@@ -22,13 +23,14 @@ export async function verdictOf(target: Target, flags: OperatorFlags): Promise<W
   let watcher: Watcher | undefined;
   let uid: string | undefined;
   const polling = (async () => {
-    for (; !over.signal.aborted; await pause(pollMs, over.signal)) if (watcher) await attempts.catchUp(watcher);
+    for (; !over.signal.aborted; await sleepUnlessAborted(pollMs, over.signal))
+      if (watcher) await attempts.catchUp(watcher);
   })();
   try {
     for await (const [seen] of follow(client, watchers, { namespace, fieldSelector: `metadata.name=${name}` })) {
       uid ??= seen?.metadata.uid;
       if (!seen || seen.metadata.uid !== uid) throw new Exit('cancelled', `${name} was deleted before its verdict`);
-      if (isCurrent(seen)) watcher = seen;
+      if (isStatusCurrent(watchers.kind, seen)) watcher = seen;
       if (isVerdict(watcher?.status.phase)) break;
     }
   } finally {
@@ -37,12 +39,6 @@ export async function verdictOf(target: Target, flags: OperatorFlags): Promise<W
   }
   await attempts.catchUp(watcher!);
   return watcher!;
-}
-
-/** An annotation does not raise the generation, so the verdict of the run before can look current. */
-function isCurrent({ metadata, status }: Watcher): boolean {
-  const rerun = metadata.annotations?.[rerunAnnotation] ?? status.observedRerun;
-  return status.observedGeneration === metadata.generation && rerun === status.observedRerun;
 }
 
 /** Reports each finished attempt once, in order. */

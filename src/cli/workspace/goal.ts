@@ -1,19 +1,14 @@
 /** Where a DevContainer stands on its way to what was asked of it. Pure. */
-import { restartAnnotation, type DevContainer } from '../../api/devcontainer.ts';
+import { devContainers, type DevContainer } from '../../api/devcontainer.ts';
+import { isStatusCurrent } from '../../api/staleness.ts';
 
 export type Goal = NonNullable<DevContainer['spec']['state']>;
-
-/** Whether the status already speaks about the latest edit and the latest requested restart. */
-function isCurrent({ metadata, status }: DevContainer): boolean {
-  const restart = metadata.annotations?.[restartAnnotation] ?? status.observedRestart;
-  return status.observedGeneration === metadata.generation && restart === status.observedRestart;
-}
 
 /** `diverted`: somebody has since asked for another state. */
 export function standing(object: DevContainer, goal: Goal): 'underWay' | 'reached' | 'failed' | 'diverted' {
   const { phase } = object.status;
   if ((object.spec.state ?? 'running') !== goal) return 'diverted';
-  if (!isCurrent(object)) return 'underWay';
+  if (!isStatusCurrent(devContainers.kind, object)) return 'underWay';
   // A degraded workspace is up, and whoever is to mend it has to get in.
   if (phase === goal || (phase === 'degraded' && goal === 'running')) return 'reached';
   return phase === 'failed' && goal !== 'stopped' ? 'failed' : 'underWay';
@@ -23,7 +18,7 @@ export function standing(object: DevContainer, goal: Goal): 'underWay' | 'reache
 export function isAsleep(object: DevContainer): boolean {
   return (
     standing(object, 'running') === 'underWay' &&
-    isCurrent(object) &&
+    isStatusCurrent(devContainers.kind, object) &&
     object.status.phase === 'stopped' &&
     object.status.reason === 'Idle'
   );

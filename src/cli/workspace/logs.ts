@@ -2,8 +2,8 @@
 import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
 import { containerName } from '../../api/devcontainer.ts';
-import { nameLabel } from '../../devcontainer/labels.ts';
-import { helperLabel } from '../../devcontainer/preparation/helper-pods.ts';
+import { nameLabel } from '../../workspace/labels.ts';
+import { helperLabel } from '../../workspace/preparation/helper-pods.ts';
 import { UserError } from '../../errors.ts';
 import type { Selection } from '../../kube/client.ts';
 import { pathOf, pods, type Pod } from '../../kube/objects.ts';
@@ -11,8 +11,7 @@ import type { Request } from '../../kube/transport.ts';
 import type { Target } from '../cluster/connection.ts';
 import { follow } from '../cluster/follow.ts';
 import { quote } from '../output/terminal.ts';
-
-const forever = 2 ** 31 - 1;
+import { longestTimerMs } from '../../timers.ts';
 
 /** The log of the furthest step that the latest start has come to. */
 export async function openLatestLog(
@@ -74,5 +73,5 @@ function begun({ metadata, status }: Pod): string[] {
 }
 
 function openLog({ client }: Target, pod: Pod, query: Request['query'], signal?: AbortSignal): Promise<Readable> {
-  return client.open({ path: `${pathOf(pods, pod.metadata)}/log`, query, timeoutMs: forever, signal });
+  return client.open({ path: `${pathOf(pods, pod.metadata)}/log`, query, timeoutMs: longestTimerMs, signal });
 }

@@ -1,7 +1,7 @@
 /** Asks a DevContainer for a state, and sees it there. */
 import { devContainers, type DevContainer } from '../../api/devcontainer.ts';
-import { applyVerb, IllegalStep } from '../../devcontainer/apply-verb.ts';
-import type { Verb } from '../../devcontainer/verbs.ts';
+import { applyVerb, IllegalStep } from '../../verbs/apply.ts';
+import type { Verb } from '../../verbs/plan.ts';
 import { existing, type Target } from '../cluster/connection.ts';
 import { until } from '../cluster/follow.ts';
 import { Exit } from '../exit.ts';

@@ -2,7 +2,7 @@ import test from 'ava';
 import { devContainers } from '../../../src/api/devcontainer.ts';
 import { watchers } from '../../../src/api/watcher.ts';
 import { pods } from '../../../src/kube/objects.ts';
-import { leases } from '../../../src/kube/term.ts';
+import { leases } from '../../../src/kube/leadership.ts';
 import { started } from '../../support/invariants.ts';
 import { preload, rewritten } from '../../support/preload.ts';
 import { proxiedWorld } from '../../support/proxied-world.ts';

@@ -1,5 +1,5 @@
 import test from 'ava';
-import { nameLabel } from '../../../src/devcontainer/labels.ts';
+import { nameLabel } from '../../../src/workspace/labels.ts';
 import { pods, volumes } from '../../../src/kube/objects.ts';
 import { started } from '../../support/invariants.ts';
 import { filled, membersOf, pool } from '../../support/pools.ts';

@@ -5,7 +5,7 @@ import test from 'ava';
 import { devContainers } from '../../../src/api/devcontainer.ts';
 import { watchers } from '../../../src/api/watcher.ts';
 import { pods, volumes } from '../../../src/kube/objects.ts';
-import { leases } from '../../../src/kube/term.ts';
+import { leases } from '../../../src/kube/leadership.ts';
 import { started } from '../../support/invariants.ts';
 import { berth, run } from '../../support/process.ts';
 import { serve } from '../../support/target.ts';

@@ -4,10 +4,10 @@ import { once } from 'node:events';
 import test from 'ava';
 import { watchers } from '../../../src/api/watcher.ts';
 import { endpointSlices, pods, services } from '../../../src/kube/objects.ts';
-import { parseCidr } from '../../../src/reach/address.ts';
-import { Directory } from '../../../src/reach/directory.ts';
-import { Forbidden, Guard, Unreachable } from '../../../src/reach/guard.ts';
-import { requestFor } from '../../../src/reach/request.ts';
+import { parseCidr } from '../../../src/egress/address.ts';
+import { Directory } from '../../../src/egress/directory.ts';
+import { Forbidden, Guard, Unreachable } from '../../../src/egress/guard.ts';
+import { requestFor } from '../../../src/egress/request.ts';
 import { serve } from '../../support/target.ts';
 import { client, image, sharedWorld, world } from '../../support/world.ts';
 

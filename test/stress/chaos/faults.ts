@@ -1,7 +1,7 @@
 /** Three replicas, and what happens to them and to the servers that they depend on. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import { devContainers } from '../../../src/api/devcontainer.ts';
-import { leases } from '../../../src/kube/term.ts';
+import { leases } from '../../../src/kube/leadership.ts';
 import { condition } from '../../support/invariants.ts';
 import { until } from '../../support/wait.ts';
 import { apiServerReady, crashPostgresql, killDaemon } from '../daemons.ts';

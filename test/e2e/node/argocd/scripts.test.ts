@@ -4,7 +4,7 @@ import test from 'ava';
 import { parse } from 'yaml';
 import { resources } from '../../../../src/api/crd.ts';
 import { phases } from '../../../../src/api/lifecycle.ts';
-import { planVerb, verbs } from '../../../../src/devcontainer/verbs.ts';
+import { planVerb, verbs } from '../../../../src/verbs/plan.ts';
 import { folderWith } from '../../../support/files.ts';
 import { run } from '../../../support/process.ts';
 

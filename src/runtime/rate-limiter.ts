@@ -1,0 +1,43 @@
+import { refOf } from '../kube/objects.ts';
+import { FairQueue } from './fair-queue.ts';
+
+/** Hands out turns at a fixed rate, to `namespace/name` keys in fair order, however many are asking. */
+export class RateLimiter {
+  readonly #gapMs: number;
+  readonly #onTurn: (key: string) => void;
+  readonly #waiting = new FairQueue<string>();
+  readonly #granted = new Set<string>();
+  #timer?: NodeJS.Timeout;
+
+  constructor(perSecond: number, onTurn: (key: string) => void) {
+    this.#gapMs = 1000 / perSecond;
+    this.#onTurn = onTurn;
+  }
+
+  /** Uses the key's turn if it has one. Otherwise the key joins the line, and `onTurn` tells it when to ask again. */
+  take(key: string): boolean {
+    if (this.#granted.delete(key)) return true;
+    if (this.#timer) {
+      this.#waiting.add(refOf(key).namespace, key);
+      return false;
+    }
+    this.#rest();
+    return true;
+  }
+
+  leave(key: string): void {
+    this.#granted.delete(key);
+    this.#waiting.delete(refOf(key).namespace, key);
+  }
+
+  #rest(): void {
+    this.#timer = setTimeout(() => {
+      this.#timer = undefined;
+      const key = this.#waiting.take();
+      if (key === undefined) return;
+      this.#granted.add(key);
+      this.#rest();
+      this.#onTurn(key);
+    }, this.#gapMs).unref();
+  }
+}

@@ -1,0 +1,78 @@
+/** Reads an image's label from the operator, so that a workspace without a repository needs no helper pod. */
+import { once } from 'node:events';
+import { LRUCache } from 'lru-cache';
+import { containerName } from '../../api/devcontainer.ts';
+import { messageOf } from '../../errors.ts';
+import type { Findings } from '../../helper/protocol.ts';
+import type { KubeClient } from '../../kube/client.ts';
+import { unguarded, type Guard } from '../../egress/guard.ts';
+import { requestFor, type TenantResponse } from '../../egress/request.ts';
+import { credentialsOf, dockerConfigKey } from '../../registry/credentials.ts';
+import { readImageConfig, unreadableNotice } from '../../registry/image-config.ts';
+import { hostOf, isLocalRegistry } from '../../registry/reference.ts';
+import { maxAnswerBytes, type RegistryAccess } from '../../registry/session.ts';
+import type { Workspace } from '../workspace.ts';
+import { nothingFound } from './blueprint.ts';
+import { readSecret } from './secrets.ts';
+
+/** A slow registry is waited for, since starting without the label may mean starting as the wrong user. */
+const timeoutMs = 30_000;
+/** A cluster without a way out must not keep a preloaded image waiting, so an outside registry has to answer soon. */
+const firstAnswerMs = 4000;
+
+export class Inspector {
+  readonly #client: KubeClient;
+  readonly #guard: Guard;
+  readonly #ownRegistry: string | undefined;
+  /** Long enough that a fleet of one image asks once, and too short to hide a push from a restart. */
+  readonly #recent = new LRUCache<string, Findings, () => Promise<Findings>>({
+    max: 1000,
+    ttl: 1000,
+    ignoreFetchAbort: true,
+    fetchMethod: (_key, _stale, { context }) => context(),
+  });
+
+  /** The operator's own registry was named by an administrator, so it may be at any address. */
+  constructor(client: KubeClient, guard: Guard, buildRegistry: string | undefined) {
+    this.#client = client;
+    this.#guard = guard;
+    this.#ownRegistry = buildRegistry && hostOf(`${buildRegistry}/`);
+  }
+
+  /** Never fails: an image whose label cannot be read still starts. */
+  inspect({ namespace, settings }: Workspace, image: string): Promise<Findings> {
+    const secrets = settings.pod.imagePullSecrets?.map(({ name }) => name) ?? [];
+    const key = JSON.stringify([namespace, image, secrets]);
+    return this.#recent.forceFetch(key, { context: () => this.#find(namespace, image, secrets) });
+  }
+
+  async #find(namespace: string, name: string, secrets: string[]): Promise<Findings> {
+    const unread = (cause: string): Findings => ({
+      ...nothingFound,
+      images: { [containerName]: { name } },
+      notices: [unreadableNotice(name, cause)],
+    });
+    if (hostOf(name) === 'localhost') return unread('it is on the node, in no registry');
+    const silence = new AbortController();
+    const isNear = hostOf(name) === this.#ownRegistry || isLocalRegistry(hostOf(name));
+    const timer = isNear ? undefined : setTimeout(() => silence.abort(), firstAnswerMs).unref();
+    const signal = AbortSignal.any([silence.signal, AbortSignal.timeout(timeoutMs)]);
+    const get: RegistryAccess['get'] = (url, headers) =>
+      this.#get(namespace, url, headers, signal).finally(() => clearTimeout(timer));
+    try {
+      const read = await Promise.all(secrets.map((secret) => readSecret(this.#client, namespace, secret)));
+      const credentials = credentialsOf(read.flatMap((data) => data[dockerConfigKey] ?? []));
+      // A name lookup does not heed the signal.
+      const late = once(signal, 'abort').then(() => Promise.reject(signal.reason));
+      const config = await Promise.race([readImageConfig(name, { credentials, get }), late]);
+      return { ...nothingFound, images: { [containerName]: { name, config } } };
+    } catch (error) {
+      return unread(signal.aborted ? 'its registry did not answer in time' : messageOf(error));
+    }
+  }
+
+  #get(namespace: string, url: URL, headers: Record<string, string>, signal: AbortSignal): Promise<TenantResponse> {
+    const guard = url.host === this.#ownRegistry ? unguarded : this.#guard;
+    return requestFor(namespace, guard, { url, headers, maxBytes: maxAnswerBytes, signal });
+  }
+}
