@@ -26,7 +26,6 @@ import { preflight } from './preflight.ts';
 import type { Cidr } from './egress/address.ts';
 import { Directory } from './egress/directory.ts';
 import { Guard } from './egress/guard.ts';
-import { FairSemaphore } from './runtime/fair-semaphore.ts';
 import { Access } from './server/access.ts';
 import { createApp } from './server/app.ts';
 import { Health } from './server/health.ts';
@@ -45,6 +44,8 @@ export interface Options {
   databaseUrl: string;
   listen: Address;
   leaseNamespace?: string;
+  /** In milliseconds. */
+  leaseDuration: number;
   identity: string;
   namespaces?: string[];
   probeAllow: Cidr[];
@@ -126,7 +127,12 @@ export async function runOperator(options: Options, log: Logger, stopping: Abort
   log.info({ url, identity, namespaces, database: database.driver.location }, 'started');
 
   setMaxListeners(0, running.signal, stopping);
-  const election = new Election(client, lease, identity, log);
+  const election = new Election(
+    client,
+    lease,
+    { identity, leaseSeconds: Math.ceil(options.leaseDuration / 1000) },
+    log,
+  );
   for (const follower of [...informers, election]) follower.start(running.signal);
   try {
     await Promise.race([Promise.all(informers.map(({ synced }) => synced)), aborted(stopping)]);
@@ -148,7 +154,6 @@ export async function runOperator(options: Options, log: Logger, stopping: Abort
 /** One term: take over, serve, and hand over. All that a leader knows is made here and dropped afterwards. */
 async function lead(replica: Replica, leadership: Leadership, writer: Writer, stopping: AbortSignal): Promise<void> {
   const { log, database, options } = replica;
-  const slots = new FairSemaphore({ total: 5000, perGroup: 1000 });
   const claims = new Claims(replica, leadership.signal);
   const inspector = new Inspector(replica.client, replica.guard, options.buildRegistry);
   const controllers = [
@@ -160,7 +165,7 @@ async function lead(replica: Replica, leadership: Leadership, writer: Writer, st
       journal: new Journal(database, writer, replica.tombstones),
     }),
     new PoolController({ ...replica, leadership, claims, inspector }),
-    new WatcherController({ ...replica, leadership, writer, slots }),
+    new WatcherController({ ...replica, leadership, writer }),
   ];
   replica.metrics.controllers = controllers;
   const writing = writer.run({

@@ -3,28 +3,28 @@
 import { Command } from 'commander';
 import { messageOf } from '../errors.ts';
 import { version } from '../version.ts';
-import { backupCommand, restoreCommand } from './backup.ts';
-import { crdsCommand } from './crds.ts';
-import { dashboardCommand } from './dashboard.ts';
-import { deleteCommand } from './delete.ts';
-import { execCommand } from './exec.ts';
+import { backupCommand, restoreCommand } from './commands/backup.ts';
+import { crdsCommand } from './commands/crds.ts';
+import { dashboardCommand } from './commands/dashboard.ts';
+import { deleteCommand } from './commands/delete.ts';
+import { execCommand } from './commands/exec.ts';
 import { passFlagsOn, withConnectionFlags, withExamples } from './flags.ts';
-import { forwardCommand } from './forward.ts';
-import { historyCommand } from './history.ts';
-import { listCommand } from './list.ts';
-import { logsCommand } from './logs.ts';
-import { openCommand } from './open.ts';
-import { operatorCommand } from './operator.ts';
+import { forwardCommand } from './commands/forward.ts';
+import { historyCommand } from './commands/history.ts';
+import { listCommand } from './commands/list.ts';
+import { logsCommand } from './commands/logs.ts';
+import { openCommand } from './commands/open.ts';
+import { operatorCommand } from './commands/operator.ts';
 import { complain } from './output/problems.ts';
-import { planCommand } from './plan.ts';
-import { shellCommand } from './shell.ts';
-import { sshConfigCommand } from './ssh-config.ts';
-import { sshCommand } from './ssh.ts';
-import { statusCommand } from './status.ts';
-import { upCommand } from './up.ts';
-import { verbCommands } from './verbs.ts';
-import { volumesCommand } from './volumes.ts';
-import { waitCommand } from './wait.ts';
+import { planCommand } from './commands/plan.ts';
+import { shellCommand } from './commands/shell.ts';
+import { sshConfigCommand } from './commands/ssh-config.ts';
+import { sshCommand } from './commands/ssh.ts';
+import { statusCommand } from './commands/status.ts';
+import { upCommand } from './commands/up.ts';
+import { verbCommands } from './commands/verbs.ts';
+import { volumesCommand } from './commands/volumes.ts';
+import { waitCommand } from './commands/wait.ts';
 
 const groups = {
   'Workspaces:': [upCommand(), listCommand(), ...verbCommands(), deleteCommand(), volumesCommand(), planCommand()],

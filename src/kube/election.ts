@@ -8,13 +8,20 @@ import { sleepUnlessAborted } from '../timers.ts';
 import type { KubeClient } from './client.ts';
 import { Informer } from './informer.ts';
 import type { Ref } from './objects.ts';
-import { leases, leaseSeconds, microTime, Leadership, type Lease } from './leadership.ts';
+import { leases, microTime, Leadership, type Lease } from './leadership.ts';
 import { hasCode } from './transport.ts';
+
+export interface Candidate {
+  identity: string;
+  /** How long the Lease lasts without a renewal. */
+  leaseSeconds: number;
+}
 
 export class Election {
   readonly #client: KubeClient;
   readonly #ref: Ref;
   readonly #identity: string;
+  readonly #leaseSeconds: number;
   readonly #log: Logger;
   readonly #informer: Informer<Lease>;
   /** When the Lease was last seen to change, and in which version. */
@@ -22,7 +29,8 @@ export class Election {
   #changed = new AbortController();
   #highestEpoch = 0;
 
-  constructor(client: KubeClient, ref: Ref, identity: string, log: Logger) {
+  constructor(client: KubeClient, ref: Ref, { identity, leaseSeconds }: Candidate, log: Logger) {
+    this.#leaseSeconds = leaseSeconds;
     this.#client = client;
     this.#ref = ref;
     this.#identity = identity;
@@ -56,7 +64,11 @@ export class Election {
 
   #freeIn(lease: Lease | undefined): number {
     const version = lease?.metadata.resourceVersion;
-    const { holderIdentity: holder, leaseDurationSeconds = leaseSeconds, leaseTransitions = 0 } = lease?.spec ?? {};
+    const {
+      holderIdentity: holder,
+      leaseDurationSeconds = this.#leaseSeconds,
+      leaseTransitions = 0,
+    } = lease?.spec ?? {};
     this.#highestEpoch = Math.max(this.#highestEpoch, leaseTransitions);
     // At start-up, a Lease in our own name was left by the process that this one replaces. One that vanishes
     // later may have been deleted under a leader who has yet to notice.
@@ -70,7 +82,7 @@ export class Election {
     const now = microTime();
     const spec = {
       holderIdentity: this.#identity,
-      leaseDurationSeconds: leaseSeconds,
+      leaseDurationSeconds: this.#leaseSeconds,
       leaseTransitions: this.#highestEpoch + 1,
       acquireTime: now,
       renewTime: now,

@@ -21,10 +21,6 @@ export interface Lease extends KubeObject {
 
 export const leases: Kind<Lease> = { apiVersion: 'coordination.k8s.io/v1', kind: 'Lease', plural: 'leases' };
 
-export const leaseSeconds = 5;
-const renewEveryMs = 1000;
-const validMs = leaseSeconds * 1000 - 500;
-
 class NotLeading extends Error {
   override message = 'this replica no longer holds the Lease';
 }
@@ -38,6 +34,9 @@ export class Leadership {
   readonly #client: KubeClient;
   readonly #lease: Lease;
   readonly #ended = new AbortController();
+  readonly #renewEveryMs: number;
+  /** A tenth shorter than the Lease, so that this leader stops before another can begin. */
+  readonly #validMs: number;
   #epoch: number;
   #validUntil = 0;
   #lapse?: NodeJS.Timeout;
@@ -47,6 +46,9 @@ export class Leadership {
     this.#client = client;
     this.#lease = lease;
     this.#epoch = lease.spec!.leaseTransitions!;
+    const durationMs = lease.spec!.leaseDurationSeconds! * 1000;
+    this.#renewEveryMs = durationMs / 5;
+    this.#validMs = durationMs * 0.9;
     setMaxListeners(0, this.signal);
     this.#extend(askedAt);
     void this.#keepRenewing();
@@ -86,7 +88,7 @@ export class Leadership {
   async #keepRenewing(): Promise<void> {
     let askedAt = performance.now();
     for (;;) {
-      await sleepUnlessAborted(askedAt + renewEveryMs - performance.now(), this.signal);
+      await sleepUnlessAborted(askedAt + this.#renewEveryMs - performance.now(), this.signal);
       askedAt = performance.now();
       try {
         this.check();
@@ -100,7 +102,7 @@ export class Leadership {
 
   #extend(askedAt: number): void {
     this.signal.throwIfAborted();
-    this.#validUntil = askedAt + validMs;
+    this.#validUntil = askedAt + this.#validMs;
     clearTimeout(this.#lapse);
     this.#lapse = setTimeout(() => this.end(), Math.max(this.#validUntil - performance.now(), 0));
   }
@@ -116,7 +118,7 @@ export class Leadership {
     const path = pathOf(leases, this.#lease.metadata);
     try {
       const contentType = 'application/json-patch+json';
-      await this.#client.json({ method: 'PATCH', path, body, contentType, timeoutMs: 2 * renewEveryMs });
+      await this.#client.json({ method: 'PATCH', path, body, contentType, timeoutMs: 2 * this.#renewEveryMs });
     } catch (error) {
       if (hasCode(error, 404, 422)) this.end();
       throw error;

@@ -19,8 +19,9 @@ import { isAhead, shownIn, spreadOut } from './resume.ts';
 import { abandon, begin, conclude, deleted, finishAttempt, isOpen, openAttempt, retire, superseded } from './run.ts';
 import { wantedBy, type Wanted } from './run.ts';
 import { isMereProgress, saysRecorded, showsProgress, statusOf } from './status.ts';
+import { FairSemaphore } from '../../runtime/fair-semaphore.ts';
 
-export interface Dependencies extends ControllerContext, ProberTools {
+export interface Dependencies extends ControllerContext, Omit<ProberTools, 'slots'> {
   watchers: Informer<Watcher>;
   projects: Informer<ProjectConfig>;
   database: Database;
@@ -46,6 +47,7 @@ export class WatcherController extends Controller<Watcher> {
   readonly #deps: Dependencies;
   readonly #entries = new Entries<Entry>();
   readonly #rateLimiter = new RateLimiter(progressPerSecond, (key) => this.queue.add(key));
+  readonly #slots = new FairSemaphore({ total: 5000, perGroup: 1000 });
   #isDraining = false;
 
   constructor(deps: Dependencies) {
@@ -116,7 +118,7 @@ export class WatcherController extends Controller<Watcher> {
     const run = progress && !isVerdict(progress.run.phase) ? progress.run : undefined;
     if (entry.live && entry.live.run !== run?.run) endProbing(entry);
     if (run && !entry.live) {
-      const prober = new Prober(this.#deps, () => this.queue.add(keyOf(metadata)));
+      const prober = new Prober({ ...this.#deps, slots: this.#slots }, () => this.queue.add(keyOf(metadata)));
       entry.live = { run: run.run, prober, problem: problemOf(run) };
     }
     const { prober, problem } = entry.live ?? {};

@@ -1,12 +1,12 @@
 import { randomBytes } from 'node:crypto';
 import { hostname } from 'node:os';
 import { Command, Option } from 'commander';
-import type { Options } from '../operator.ts';
-import { parseCidr, type Cidr } from '../egress/address.ts';
-import type { Address } from '../server/listen.ts';
-import { version } from '../version.ts';
-import { duration, namespaceName, refuse } from './flags.ts';
-import { databaseOption, withVariable } from './operator-flags.ts';
+import type { Options } from '../../operator.ts';
+import { parseCidr, type Cidr } from '../../egress/address.ts';
+import type { Address } from '../../server/listen.ts';
+import { version } from '../../version.ts';
+import { duration, namespaceName, refuse } from '../flags.ts';
+import { databaseOption, withVariable } from '../operator-flags.ts';
 
 /**
  * Left alone, V8 lets the heap grow to four times what is in use. It also compiles Prisma's WebAssembly a second time,
@@ -24,6 +24,9 @@ export function operatorCommand(): Command {
     new Option('--lease-namespace <name>', "where the Lease is (default: the pod's, else the kubeconfig's)").argParser(
       namespaceName,
     ),
+    new Option('--lease-duration <duration>', 'how long a standby waits for a silent leader, in whole seconds')
+      .argParser(duration)
+      .default(duration('5s'), '5s'),
     new Option('--identity <name>', "this replica's name in the Lease")
       .argParser(filled)
       .default(ownName(), "the pod's name, else unique"),
@@ -53,7 +56,7 @@ async function run({ logLevel, ...options }: Options & { logLevel: string }): Pr
   for (const signal of ['SIGTERM', 'SIGINT']) process.on(signal, () => stopping.abort());
   const { setFlagsFromString } = await import('node:v8');
   for (const flag of leanEngine) setFlagsFromString(flag);
-  const [{ default: pino }, { runOperator }] = await Promise.all([import('pino'), import('../operator.ts')]);
+  const [{ default: pino }, { runOperator }] = await Promise.all([import('pino'), import('../../operator.ts')]);
   const log = pino({ level: logLevel, base: undefined }, pino.destination({ sync: true }));
   await runOperator(options, log, stopping.signal);
   // A connection to a database that has stopped answering would keep the process alive.

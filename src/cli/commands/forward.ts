@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
-import type { ConnectionFlags } from './cluster/connection.ts';
-import { clusterCommand, objectName, refuse, several, targetOf, withPatience } from './flags.ts';
-import type { PortPair } from './workspace/forwarding.ts';
-import type { Patience } from './workspace/steer.ts';
+import type { ConnectionFlags } from '../cluster/connection.ts';
+import { clusterCommand, objectName, refuse, several, targetOf, withPatience } from '../flags.ts';
+import type { PortPair } from '../workspace/forwarding.ts';
+import type { Patience } from '../workspace/steer.ts';
 
 export function forwardCommand(): Command {
   const command = clusterCommand('forward', "make a workspace's ports reachable on this machine", [
@@ -14,7 +14,7 @@ export function forwardCommand(): Command {
     .option('--address <address>', 'where to listen', '127.0.0.1');
   return withPatience(command).action(
     async (name: string, ports: PortPair[], flags: ConnectionFlags & Patience & { address: string }) => {
-      await (await import('./workspace/forwarding.ts')).forwardAll(await targetOf(name, flags), ports, flags);
+      await (await import('../workspace/forwarding.ts')).forwardAll(await targetOf(name, flags), ports, flags);
     },
   );
 }

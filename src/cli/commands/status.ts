@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Option, type Command } from 'commander';
-import type { ConnectionFlags } from './cluster/connection.ts';
-import { exitCodes } from './exit.ts';
+import type { ConnectionFlags } from '../cluster/connection.ts';
+import { exitCodes } from '../exit.ts';
 import {
   clusterCommand,
   connectTimeoutOption,
@@ -10,10 +10,10 @@ import {
   shortDuration,
   targetOf,
   type OutputFlags,
-} from './flags.ts';
-import { printData, span } from './output/table.ts';
-import { coloured, printable } from './output/terminal.ts';
-import type { Report } from './workspace/look.ts';
+} from '../flags.ts';
+import { printData, span } from '../output/table.ts';
+import { coloured, printable } from '../output/terminal.ts';
+import type { Report } from '../workspace/look.ts';
 
 interface Flags extends ConnectionFlags, OutputFlags {
   watch?: boolean;
@@ -39,7 +39,7 @@ export function statusCommand(): Command {
 }
 
 async function status(name: string, flags: Flags): Promise<void> {
-  const { lookAt } = await import('./workspace/look.ts');
+  const { lookAt } = await import('../workspace/look.ts');
   const target = await targetOf(name, flags);
   for (let shown = ''; ; await sleep(flags.interval)) {
     const report = await lookAt(target, flags.connectTimeout, shown !== '');

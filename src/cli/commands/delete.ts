@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
-import type { ConnectionFlags, Target } from './cluster/connection.ts';
-import { clusterCommand, connect, objectName, several } from './flags.ts';
-import { forEachName } from './output/problems.ts';
+import type { ConnectionFlags, Target } from '../cluster/connection.ts';
+import { clusterCommand, connect, objectName, several } from '../flags.ts';
+import { forEachName } from '../output/problems.ts';
 
 interface Flags extends ConnectionFlags {
   ignoreNotFound?: boolean;
@@ -18,10 +18,10 @@ export function deleteCommand(): Command {
 }
 
 async function remove(target: Target, { ignoreNotFound }: Flags): Promise<void> {
-  const { devContainers } = await import('../api/devcontainer.ts');
-  const { controllerOf, pathOf, volumes } = await import('../kube/objects.ts');
-  const { missing } = await import('./cluster/connection.ts');
-  const { belongingTo } = await import('./workspace/logs.ts');
+  const { devContainers } = await import('../../api/devcontainer.ts');
+  const { controllerOf, pathOf, volumes } = await import('../../kube/objects.ts');
+  const { missing } = await import('../cluster/connection.ts');
+  const { belongingTo } = await import('../workspace/logs.ts');
   const { client, name } = target;
   if (!(await client.get(devContainers, target))) return ignoreNotFound ? undefined : missing(devContainers, target);
   // Somebody who may not list volumes may still delete a workspace.

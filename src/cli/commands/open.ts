@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
-import type { ConnectionFlags } from './cluster/connection.ts';
-import { clusterCommand, objectName, targetOf, withPatience } from './flags.ts';
-import { launch } from './output/launch.ts';
-import type { Patience } from './workspace/steer.ts';
+import type { ConnectionFlags } from '../cluster/connection.ts';
+import { clusterCommand, objectName, targetOf, withPatience } from '../flags.ts';
+import { launch } from '../output/launch.ts';
+import type { Patience } from '../workspace/steer.ts';
 
 interface Flags extends ConnectionFlags, Patience {
   print?: boolean;
@@ -22,9 +22,9 @@ export function openCommand(): Command {
 
 async function open(name: string, flags: Flags): Promise<void> {
   const [{ hostOf }, { placeOf }, { enterable }] = await Promise.all([
-    import('./ssh/hosts.ts'),
-    import('./workspace/session.ts'),
-    import('./workspace/steer.ts'),
+    import('../ssh/hosts.ts'),
+    import('../workspace/session.ts'),
+    import('../workspace/steer.ts'),
   ]);
   const target = await targetOf(name, flags);
   const object = await enterable(target, flags);

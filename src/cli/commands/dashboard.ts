@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
-import type { ConnectionFlags } from './cluster/connection.ts';
-import { clusterCommand, connect, refuse, withOperatorFlags, type OperatorFlags } from './flags.ts';
-import { launch } from './output/launch.ts';
-import { say } from './output/terminal.ts';
+import type { ConnectionFlags } from '../cluster/connection.ts';
+import { clusterCommand, connect, refuse, withOperatorFlags, type OperatorFlags } from '../flags.ts';
+import { launch } from '../output/launch.ts';
+import { say } from '../output/terminal.ts';
 
 interface Flags extends ConnectionFlags, OperatorFlags {
   allNamespaces?: boolean;
@@ -23,9 +23,9 @@ export function dashboardCommand(): Command {
 
 async function dashboard(flags: Flags): Promise<void> {
   const [{ OperatorApi }, { serveDashboard }, { privateLink }] = await Promise.all([
-    import('./operator-api.ts'),
-    import('../dashboard/serve.ts'),
-    import('../dashboard/private-link.ts'),
+    import('../operator-api.ts'),
+    import('../../dashboard/serve.ts'),
+    import('../../dashboard/private-link.ts'),
   ]);
   const { client, namespace } = await connect(flags);
   // Ending by exit, rather than by the signal, lets the link's file be removed.

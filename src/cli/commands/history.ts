@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { ConnectionFlags } from './cluster/connection.ts';
+import type { ConnectionFlags } from '../cluster/connection.ts';
 import {
   clusterCommand,
   connect,
@@ -9,8 +9,8 @@ import {
   wholeNumber,
   withOperatorFlags,
   type OperatorFlags,
-} from './flags.ts';
-import type { HistoryFlags, Subject } from './history/show.ts';
+} from '../flags.ts';
+import type { HistoryFlags, Subject } from '../history/show.ts';
 
 type Named = Omit<Subject, 'namespace'>;
 
@@ -36,8 +36,8 @@ async function history(
   flags: ConnectionFlags & OperatorFlags & HistoryFlags,
 ): Promise<void> {
   const [{ OperatorApi }, { showHistory, showIndex }] = await Promise.all([
-    import('./operator-api.ts'),
-    import('./history/show.ts'),
+    import('../operator-api.ts'),
+    import('../history/show.ts'),
   ]);
   const { client, namespace } = await connect(flags);
   const api = await OperatorApi.find(client, flags);

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import type { ConnectionFlags } from './cluster/connection.ts';
-import { clusterCommand, connect, objectName } from './flags.ts';
+import type { ConnectionFlags } from '../cluster/connection.ts';
+import { clusterCommand, connect, objectName } from '../flags.ts';
 
 export function sshConfigCommand(): Command {
   return clusterCommand('ssh-config', 'print the settings that let ssh, scp and editors reach workspaces', [
@@ -10,7 +10,7 @@ export function sshConfigCommand(): Command {
   ])
     .argument('[name]', 'only this DevContainer', objectName)
     .action(async (name: string | undefined, flags: ConnectionFlags) => {
-      const { hostOf, sshSettings } = await import('./ssh/hosts.ts');
+      const { hostOf, sshSettings } = await import('../ssh/hosts.ts');
       const connection = await connect(flags);
       const hosts = name ? `${name}.berth ${hostOf(connection.namespace, name)}` : '*.berth';
       console.log([`Host ${hosts}`, ...sshSettings(connection, flags)].join('\n  '));

@@ -1,7 +1,7 @@
 import { Option, type Command } from 'commander';
-import type { DevContainerSpec } from '../api/devcontainer.ts';
-import { UserError } from '../errors.ts';
-import type { ConnectionFlags } from './cluster/connection.ts';
+import type { DevContainerSpec } from '../../api/devcontainer.ts';
+import { UserError } from '../../errors.ts';
+import type { ConnectionFlags } from '../cluster/connection.ts';
 import {
   clusterCommand,
   objectName,
@@ -13,9 +13,9 @@ import {
   writtenDuration,
   type OutputFlags,
   type WaitFlags,
-} from './flags.ts';
-import { printData } from './output/table.ts';
-import { say } from './output/terminal.ts';
+} from '../flags.ts';
+import { printData } from '../output/table.ts';
+import { say } from '../output/terminal.ts';
 
 interface Flags extends ConnectionFlags, OutputFlags, WaitFlags {
   name?: string;
@@ -57,8 +57,8 @@ export function upCommand(): Command {
 }
 
 async function up(url: string | undefined, flags: Flags): Promise<void> {
-  const { createOrStart, seeRunning } = await import('./workspace/bring-up.ts');
-  const { nameFor } = await import('./workspace/checkout.ts');
+  const { createOrStart, seeRunning } = await import('../workspace/bring-up.ts');
+  const { nameFor } = await import('../workspace/checkout.ts');
   const { image, pool, env, idleTimeout, ttl } = flags;
   const git = await repositoryOf(url, flags);
   const target = await targetOf(flags.name ?? nameFor(git?.url ?? image!.replace(/(:[^/@]*)?(@.*)?$/, '')), flags);
@@ -84,7 +84,7 @@ async function up(url: string | undefined, flags: Flags): Promise<void> {
 }
 
 async function repositoryOf(url: string | undefined, flags: Flags): Promise<DevContainerSpec['git']> {
-  const { currentCheckout, withoutCredentials } = await import('./workspace/checkout.ts');
+  const { currentCheckout, withoutCredentials } = await import('../workspace/checkout.ts');
   const { revision, configPath, secret, image, pool, name } = flags;
   const secretRef = secret === undefined ? undefined : { name: secret };
   if (pool !== undefined) {

@@ -1,8 +1,8 @@
 import { Command } from 'commander';
-import type { ConnectionFlags } from './cluster/connection.ts';
-import { clusterCommand, connect, duration, outputOption, withExamples, type OutputFlags } from './flags.ts';
-import { age, printList, type Columns } from './output/table.ts';
-import type { VolumeItem } from './volumes/inventory.ts';
+import type { ConnectionFlags } from '../cluster/connection.ts';
+import { clusterCommand, connect, duration, outputOption, withExamples, type OutputFlags } from '../flags.ts';
+import { age, printList, type Columns } from '../output/table.ts';
+import type { VolumeItem } from '../volumes/inventory.ts';
 
 interface Flags extends ConnectionFlags, OutputFlags {
   allNamespaces?: boolean;
@@ -34,8 +34,8 @@ export function volumesCommand(): Command {
 
 async function list(flags: Flags): Promise<void> {
   const [{ itemOf }, { retainedVolumes }] = await Promise.all([
-    import('./volumes/inventory.ts'),
-    import('./volumes/prune.ts'),
+    import('../volumes/inventory.ts'),
+    import('../volumes/prune.ts'),
   ]);
   const { client, namespace } = await connect(flags);
   const volumes = await retainedVolumes(client, flags.allNamespaces ? undefined : namespace);
@@ -44,8 +44,8 @@ async function list(flags: Flags): Promise<void> {
 
 async function pruneAll(flags: PruneFlags): Promise<void> {
   const [{ isUnusedFor, itemOf }, { confirm, prune, retainedVolumes }] = await Promise.all([
-    import('./volumes/inventory.ts'),
-    import('./volumes/prune.ts'),
+    import('../volumes/inventory.ts'),
+    import('../volumes/prune.ts'),
   ]);
   const { client, namespace } = await connect(flags);
   const all = await retainedVolumes(client, flags.allNamespaces ? undefined : namespace);

@@ -2,10 +2,10 @@ import { createReadStream, createWriteStream, existsSync } from 'node:fs';
 import { open, rename, rm } from 'node:fs/promises';
 import { pipeline } from 'node:stream/promises';
 import { Command } from 'commander';
-import { messageOf, UserError } from '../errors.ts';
-import { driverFor } from '../store/url.ts';
-import { withExamples } from './flags.ts';
-import { databaseOption, withVariable } from './operator-flags.ts';
+import { messageOf, UserError } from '../../errors.ts';
+import { driverFor } from '../../store/url.ts';
+import { withExamples } from '../flags.ts';
+import { databaseOption, withVariable } from '../operator-flags.ts';
 
 export function backupCommand(): Command {
   const command = new Command('backup')
@@ -16,7 +16,7 @@ export function backupCommand(): Command {
   ]);
   return onDatabase(command, 'pg_dump', async (path, file) => {
     if (existsSync(file)) throw new UserError(`${file} exists: name a new file`);
-    const { backUp } = await import('../store/backup.ts');
+    const { backUp } = await import('../../store/backup.ts');
     await backUp(path, (copy) => (file === '-' ? pipeline(createReadStream(copy), process.stdout) : save(copy, file)));
   });
 }
@@ -30,7 +30,7 @@ export function restoreCommand(): Command {
   ]);
   return onDatabase(command, 'pg_restore', async (path, file) => {
     const backup = file === '-' ? process.stdin : (await open(file)).createReadStream();
-    const { restore } = await import('../store/backup.ts');
+    const { restore } = await import('../../store/backup.ts');
     await restore(path, backup);
     console.log(`Restored ${path}.`);
   });

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
-import type { ConnectionFlags } from './cluster/connection.ts';
-import { clusterCommand, connect, outputOption, type OutputFlags } from './flags.ts';
-import { age, printList } from './output/table.ts';
+import type { ConnectionFlags } from '../cluster/connection.ts';
+import { clusterCommand, connect, outputOption, type OutputFlags } from '../flags.ts';
+import { age, printList } from '../output/table.ts';
 
 interface Flags extends ConnectionFlags, OutputFlags {
   allNamespaces?: boolean;
@@ -18,7 +18,7 @@ export function listCommand(): Command {
 }
 
 async function list(flags: Flags): Promise<void> {
-  const { devContainers } = await import('../api/devcontainer.ts');
+  const { devContainers } = await import('../../api/devcontainer.ts');
   const { client, namespace } = await connect(flags);
   const scope = flags.allNamespaces ? undefined : namespace;
   const { items } = await client.list(devContainers, { namespace: scope, labelSelector: flags.selector });

@@ -1,8 +1,8 @@
 import { Duplex } from 'node:stream';
 import type { Command } from 'commander';
-import type { ConnectionFlags } from './cluster/connection.ts';
-import { clusterCommand, namespaceName, objectName, targetOf, withPatience } from './flags.ts';
-import type { Patience } from './workspace/steer.ts';
+import type { ConnectionFlags } from '../cluster/connection.ts';
+import { clusterCommand, namespaceName, objectName, targetOf, withPatience } from '../flags.ts';
+import type { Patience } from '../workspace/steer.ts';
 
 interface Host {
   name: string;
@@ -21,13 +21,13 @@ export function sshCommand(): Command {
 
 async function serve({ name, namespace }: Host, flags: ConnectionFlags & Patience): Promise<void> {
   const [{ serveSsh }, { placeOf }, { enterable }] = await Promise.all([
-    import('./ssh/server.ts'),
-    import('./workspace/session.ts'),
-    import('./workspace/steer.ts'),
+    import('../ssh/server.ts'),
+    import('../workspace/session.ts'),
+    import('../workspace/steer.ts'),
   ]);
   const target = await targetOf(name, { ...flags, namespace: namespace ?? flags.namespace });
   const place = placeOf(target.client.config, await enterable(target, flags), flags.connectTimeout);
-  const { complain } = await import('./output/problems.ts');
+  const { complain } = await import('../output/problems.ts');
   await serveSsh(place, Duplex.from({ readable: process.stdin, writable: process.stdout })).catch(complain);
   // Only the end of this process tells ssh that the connection is over.
   process.exit();

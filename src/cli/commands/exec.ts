@@ -1,6 +1,6 @@
 import { Option, type Command } from 'commander';
-import { clusterCommand, objectName, withPatience } from './flags.ts';
-import type { RunFlags } from './workspace/run.ts';
+import { clusterCommand, objectName, withPatience } from '../flags.ts';
+import type { RunFlags } from '../workspace/run.ts';
 
 export function execCommand(): Command {
   const command = clusterCommand('exec', 'run a command in a workspace', [
@@ -18,6 +18,6 @@ export function execCommand(): Command {
       new Option('--fallback <where>', 'run it on this machine if the workspace cannot be reached').choices(['local']),
     );
   return withPatience(command).action(async (name: string, words: string[], flags: RunFlags) => {
-    await (await import('./workspace/run.ts')).runAndExit(name, words, flags);
+    await (await import('../workspace/run.ts')).runAndExit(name, words, flags);
   });
 }

@@ -1,6 +1,6 @@
 import { Option, type Command } from 'commander';
-import type { ConnectionFlags } from './cluster/connection.ts';
-import { exitCodes } from './exit.ts';
+import type { ConnectionFlags } from '../cluster/connection.ts';
+import { exitCodes } from '../exit.ts';
 import {
   clusterCommand,
   connect,
@@ -12,10 +12,10 @@ import {
   writtenDuration,
   type OperatorFlags,
   type OutputFlags,
-} from './flags.ts';
-import { printData } from './output/table.ts';
-import { coloured, printable } from './output/terminal.ts';
-import type { WatcherFlags } from './watcher/describe.ts';
+} from '../flags.ts';
+import { printData } from '../output/table.ts';
+import { coloured, printable } from '../output/terminal.ts';
+import type { WatcherFlags } from '../watcher/describe.ts';
 
 type Flags = ConnectionFlags & OperatorFlags & OutputFlags & WatcherFlags;
 
@@ -58,7 +58,10 @@ async function wait(first: string | undefined, rest: string[], flags: Flags, com
   const isCommand =
     process.argv.includes('--') && process.argv.length - process.argv.indexOf('--') - 1 === command.args.length;
   const [name, words] = isCommand ? [undefined, command.args] : [first && objectName(first), rest];
-  const [{ begin }, { verdictOf }] = await Promise.all([import('./watcher/begin.ts'), import('./watcher/verdict.ts')]);
+  const [{ begin }, { verdictOf }] = await Promise.all([
+    import('../watcher/begin.ts'),
+    import('../watcher/verdict.ts'),
+  ]);
   const target = await begin(await connect(flags), name, words, flags);
   const watcher = await verdictOf(target, flags);
   const { phase, reason, message = '' } = watcher.status;

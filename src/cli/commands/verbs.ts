@@ -1,9 +1,9 @@
 /** start, stop, pause, resume and restart, which differ only in their word. */
 import type { Command } from 'commander';
-import type { Verb } from '../verbs/plan.ts';
-import type { ConnectionFlags } from './cluster/connection.ts';
-import { clusterCommand, connect, objectName, several, timeoutOption, type WaitFlags } from './flags.ts';
-import { forEachName } from './output/problems.ts';
+import type { Verb } from '../../verbs/plan.ts';
+import type { ConnectionFlags } from '../cluster/connection.ts';
+import { clusterCommand, connect, objectName, several, timeoutOption, type WaitFlags } from '../flags.ts';
+import { forEachName } from '../output/problems.ts';
 
 const descriptions: Record<Verb, string> = {
   start: 'start a stopped or failed workspace',
@@ -24,7 +24,7 @@ export function verbCommands(): Command[] {
 }
 
 async function carryOut(verb: Verb, names: string[], flags: ConnectionFlags & WaitFlags): Promise<void> {
-  const { ask, see } = await import('./workspace/steer.ts');
+  const { ask, see } = await import('../workspace/steer.ts');
   const connection = await connect(flags);
   await forEachName(names, async (name) => {
     const target = { ...connection, name };

@@ -1,5 +1,5 @@
 import { Command, Option } from 'commander';
-import type { PlanOptions } from './plan-report.ts';
+import type { PlanOptions } from '../plan-report.ts';
 
 export function planCommand(): Command {
   return new Command('plan')
@@ -15,7 +15,7 @@ export function planCommand(): Command {
     )
     .option('--allow-privileged', 'as with spec.allowPrivileged', false)
     .action(async (dir: string, options: PlanOptions) => {
-      const { planReport } = await import('./plan-report.ts');
+      const { planReport } = await import('../plan-report.ts');
       const { text, canStart } = planReport(dir, options);
       console.log(text);
       if (!canStart) process.exitCode = 1;
