@@ -24,7 +24,7 @@ import type { Leadership } from './kube/leadership.ts';
 import { PoolController } from './controllers/pool/controller.ts';
 import { preflight } from './preflight.ts';
 import type { Cidr } from './egress/address.ts';
-import { Directory } from './egress/directory.ts';
+import { ClusterLookup } from './egress/cluster-lookup.ts';
 import { Guard } from './egress/guard.ts';
 import { Access } from './server/access.ts';
 import { createApp } from './server/app.ts';
@@ -34,9 +34,9 @@ import { Database } from './store/database.ts';
 import { History } from './store/history.ts';
 import { keepPruning } from './store/retention.ts';
 import { Writer } from './store/writer.ts';
-import { Events } from './telemetry/events.ts';
+import { EventRecorder } from './telemetry/event-recorder.ts';
 import { Metrics } from './telemetry/metrics.ts';
-import { Observer } from './telemetry/observer.ts';
+import { Reporter } from './telemetry/reporter.ts';
 import { WatcherController } from './controllers/watcher/controller.ts';
 import { Evaluator } from './controllers/watcher/expressions/evaluator.ts';
 
@@ -76,7 +76,7 @@ interface Replica extends Caches {
   watches: SharedWatches;
   evaluator: Evaluator;
   metrics: Metrics;
-  observer: Observer;
+  observer: Reporter;
 }
 
 /** Runs until `stopping` is aborted, leading whenever it holds the Lease. */
@@ -99,10 +99,10 @@ export async function runOperator(options: Options, log: Logger, stopping: Abort
   const running = new AbortController();
   const tombstones = followDeletions(caches.devContainers, running.signal);
   const resolver = new Resolver({ timeout: 2000, tries: 2 });
-  const guard = new Guard({ directory: new Directory(client), resolver, allow: options.probeAllow });
+  const guard = new Guard({ lookup: new ClusterLookup(client), resolver, allow: options.probeAllow });
   const watches = new SharedWatches(client, log);
   const metrics = new Metrics();
-  const observer = new Observer(metrics, new Events(client, identity, log));
+  const observer = new Reporter(metrics, new EventRecorder(client, identity, log));
   const evaluator = new Evaluator();
   const replica: Replica = {
     ...caches,
@@ -136,10 +136,10 @@ export async function runOperator(options: Options, log: Logger, stopping: Abort
   for (const follower of [...informers, election]) follower.start(running.signal);
   try {
     await Promise.race([Promise.all(informers.map(({ synced }) => synced)), aborted(stopping)]);
-    for (let leadership; (leadership = await election.win(stopping)); writer = undefined) {
+    for (let leadership; (leadership = await election.acquire(stopping)); writer = undefined) {
       writer = new Writer(database, leadership, identity, log);
       writer.onCommit = (seconds) => metrics.commit.observe(seconds);
-      metrics.terms.inc();
+      metrics.electionsWon.inc();
       await lead(replica, leadership, writer, stopping);
     }
   } finally {

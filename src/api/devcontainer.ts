@@ -6,7 +6,7 @@ import { count, duration, objectName, rules, timestamp } from './fields.ts';
 import { phases, transition } from './lifecycle.ts';
 import { computeResources, env, envFrom, podOptions, storage } from './pod-fields.ts';
 import { berthKind, group, type Resource } from './resource.ts';
-import { config, git, ownGit, resolved } from './source.ts';
+import { config, git, gitWithOptionalUrl, resolved } from './source.ts';
 
 /** A new value restarts a DevContainer, and revives a failed one. */
 export const restartAnnotation = `${group}/restart`;
@@ -71,7 +71,7 @@ function absentBesidePoolRef(fields: object, parent?: string): string {
 
 const spec = workspace
   .extend({
-    git: ownGit.optional(),
+    git: gitWithOptionalUrl.optional(),
     poolRef: z
       .object({ name: objectName('The name of the DevContainerPool.') })
       .optional()

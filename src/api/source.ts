@@ -45,7 +45,7 @@ export const git = z
   .describe('The repository to clone, whose own devcontainer.json is run.');
 
 /** Beside a poolRef, the URL is the template's. */
-export const ownGit = git.partial({ url: true }).meta(git.meta()!);
+export const gitWithOptionalUrl = git.partial({ url: true }).meta(git.meta()!);
 
 export const config = z
   .looseObject({ image: text('The image to run. It needs `/bin/sh`.', 1024).optional() })

@@ -3,7 +3,7 @@ import type { HttpCheck } from '../api/checks.ts';
 import { messageOf } from '../errors.ts';
 import { secrets } from '../kube/objects.ts';
 import { Unreachable } from '../egress/guard.ts';
-import { requestFor } from '../egress/request.ts';
+import { guardedRequest } from '../egress/request.ts';
 import { redactor } from '../redact.ts';
 import type { Check, Reach } from './check.ts';
 
@@ -24,7 +24,7 @@ export function httpCheck(spec: HttpCheck, context: Reach): Check {
         byName.map(([name, all]) => [name, asBytes(all!.map(({ value }) => value).join(', '))]),
       );
       const request = { ...spec, url: new URL(spec.url), headers: sent, ca: pemOf(spec), maxBytes, signal };
-      const { status, headers, text } = await requestFor(context.namespace, context.guard, request).catch(
+      const { status, headers, text } = await guardedRequest(context.namespace, context.guard, request).catch(
         (error: Error) => {
           throw Object.assign(error, { message: redactor(hidden)(error.message) });
         },

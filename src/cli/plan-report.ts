@@ -1,9 +1,9 @@
 import { statSync } from 'node:fs';
 import { basename, posix, resolve } from 'node:path';
 import { join } from 'shlex';
-import { DefinitionError } from '../definition/document.ts';
-import { splitPair } from '../definition/fields.ts';
-import { workspacesFolder } from '../definition/mounts.ts';
+import { DefinitionError } from '../definition/error.ts';
+import { splitPair } from '../definition/parsing/fields.ts';
+import { workspacesFolder } from '../definition/paths.ts';
 import { planOf } from '../definition/plan.ts';
 import type { Container, ImageSource, LifecycleCommand, Mount, Plan } from '../definition/types.ts';
 import { UserError } from '../errors.ts';

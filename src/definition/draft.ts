@@ -1,5 +1,4 @@
-import { posix } from 'node:path';
-import type { Meter } from './document.ts';
+import type { Meter } from './parsing/document.ts';
 import type { Container, PodSettings, Sources } from './types.ts';
 
 /** What is gathered for the whole pod while a configuration is read. */
@@ -26,15 +25,6 @@ export function newContainer(name: string): Container {
 
 export function notice({ draft, where }: Omit<Setting, 'container'>, message: string): void {
   draft.notices.add(`${where()}: ${message}`);
-}
-
-/** A path as written in a file of `folder`, made relative to the checkout. It starts with `..` if it leaves it. */
-export function inCheckout({ checkout }: Sources, folder: string, path: string): string {
-  return posix.relative(checkout, posix.resolve(checkout, folder, path)) || '.';
-}
-
-export function isWithin(folder: string, path: string): boolean {
-  return path === folder || path.startsWith(`${folder}/`);
 }
 
 export function readRequired({ draft, where }: Omit<Setting, 'container'>, path: string): string | undefined {

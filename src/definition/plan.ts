@@ -1,13 +1,13 @@
 import { containerName } from '../api/devcontainer.ts';
-import { lifecycleOf } from './commands.ts';
+import { lifecycleOf } from './devcontainer/lifecycle-commands.ts';
 import { applyCompose } from './compose/project.ts';
-import { newMeter, type Document } from './document.ts';
-import { isWithin, newContainer, notice, type Draft } from './draft.ts';
-import { featuresOf, foreseeFeatures, sourceOf } from './image-source.ts';
-import { baseLayer, lastOf, lastWith, readLabel, readLayers, type Layer } from './layers.ts';
-import { applyDockerKeys, applyMetadata, noticeUnused } from './merge.ts';
-import { workspacesFolder } from './mounts.ts';
-import type { Metadata } from './schema.ts';
+import { newMeter, type Document } from './parsing/document.ts';
+import { newContainer, notice, type Draft } from './draft.ts';
+import { isWithin, workspacesFolder } from './paths.ts';
+import { featuresOf, foreseeFeatures, sourceOf } from './devcontainer/image-source.ts';
+import { baseLayer, lastOf, lastWith, readLabel, readLayers, type Layer } from './devcontainer/layers.ts';
+import { applyDockerKeys, applyMetadata, noticeUnused } from './devcontainer/merge.ts';
+import type { Metadata } from './devcontainer/schema.ts';
 import type { Container, ImageConfig, Plan, Sources } from './types.ts';
 
 /**

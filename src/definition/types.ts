@@ -1,4 +1,4 @@
-import type { hooks, Metadata } from './schema.ts';
+import type { hooks, Metadata } from './devcontainer/schema.ts';
 import type { LocalEnv } from './variables.ts';
 
 /** Everything that a plan is made from. Paths of files are relative to the checkout. */

@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
-import { DefinitionError, mapStrings, newMeter, type Document } from './document.ts';
+import { mapStrings, newMeter, type Document } from './parsing/document.ts';
+import { DefinitionError } from './error.ts';
 
 /**
  * What `${localEnv:…}` reads. `null` marks a variable that is set but whose value only the pod may see, such as a
@@ -14,7 +15,7 @@ export interface Variables {
   containerWorkspaceFolder?: string;
 }
 
-export interface LateReference {
+export interface ContainerEnvReference {
   name: string;
   fallback: string;
 }
@@ -50,8 +51,8 @@ export function substitute(document: Document, variables: Variables): Document {
 }
 
 /** Cuts a text into its literal pieces and the references that are resolved in the pod. */
-export function pieces(text: string): (string | LateReference)[] {
-  const result: (string | LateReference)[] = [];
+export function splitAtContainerEnv(text: string): (string | ContainerEnvReference)[] {
+  const result: (string | ContainerEnvReference)[] = [];
   let from = 0;
   for (const { 0: whole, 1: name = '', 2: fallback = '', index } of text.matchAll(latePattern)) {
     result.push(text.slice(from, index), { name, fallback });
@@ -60,12 +61,12 @@ export function pieces(text: string): (string | LateReference)[] {
   return [...result, text.slice(from)].filter((piece) => piece !== '');
 }
 
-export function lateReferences(text: string): LateReference[] {
-  return pieces(text).filter((piece) => typeof piece !== 'string');
+export function containerEnvReferences(text: string): ContainerEnvReference[] {
+  return splitAtContainerEnv(text).filter((piece) => typeof piece !== 'string');
 }
 
-export function resolveLate(text: string, resolve: (reference: LateReference) => string): string {
-  return pieces(text)
+export function resolveContainerEnv(text: string, resolve: (reference: ContainerEnvReference) => string): string {
+  return splitAtContainerEnv(text)
     .map((piece) => (typeof piece === 'string' ? piece : resolve(piece)))
     .join('');
 }

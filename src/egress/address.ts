@@ -16,7 +16,7 @@ export function parseCidr(text: string): Cidr | undefined {
 }
 
 /** One spelling for each address. An IPv4 address inside an IPv6 one becomes IPv4. */
-export function canonical(address: string): string {
+export function canonicalAddress(address: string): string {
   return ipaddr.process(address).toString();
 }
 

@@ -10,9 +10,9 @@ import { isIP } from 'node:net';
 import { group } from '../api/resource.ts';
 import { keyOf, type Pod, type Service } from '../kube/objects.ts';
 import { hasCode } from '../kube/transport.ts';
-import { canonical, isPublic, isWithin, type Cidr } from './address.ts';
-import type { Directory } from './directory.ts';
-import { readHost, type ServiceName } from './service-name.ts';
+import { canonicalAddress, isPublic, isWithin, type Cidr } from './address.ts';
+import type { ClusterLookup } from './cluster-lookup.ts';
+import { parseHost, type ServiceName } from './service-name.ts';
 
 const optInAnnotation = `${group}/allow-watchers-from`;
 
@@ -27,7 +27,7 @@ export class Forbidden extends Error {}
 export class Unreachable extends Error {}
 
 export interface GuardOptions {
-  directory: Directory;
+  lookup: ClusterLookup;
   /** Not `dns.lookup`: a few slow names would use up the threads that it shares with everything else. */
   resolver: Pick<Resolver, 'resolve4' | 'resolve6'>;
   allow: Cidr[];
@@ -52,8 +52,8 @@ export class Guard {
     } catch (error) {
       if (!(error instanceof Forbidden)) throw error;
       // A refusal is final, so it must not rest on a remembered answer.
-      const directory = this.#options.directory.fresh();
-      return new Guard({ ...this.#options, directory }).#byName(namespace, target, 0);
+      const lookup = this.#options.lookup.fresh();
+      return new Guard({ ...this.#options, lookup }).#byName(namespace, target, 0);
     }
   }
 
@@ -63,7 +63,7 @@ export class Guard {
     if (isIP(host)) return this.#byAddress(namespace, { host, port });
     if (/(^|\.)localhost\.?$/.test(host)) return this.#byAddress(namespace, { host: '127.0.0.1', port });
 
-    const { services, external } = readHost(host, namespace);
+    const { services, external } = parseHost(host, namespace);
     for (const name of services) {
       const service = await this.#findService(name, external);
       if (!service) continue;
@@ -80,21 +80,21 @@ export class Guard {
   }
 
   async #byAddress(namespace: string, { host, port }: Target): Promise<Target> {
-    const address = canonical(host);
+    const address = canonicalAddress(host);
     if (await this.#mayDial(namespace, address)) return { host: address, port };
-    const service = await this.#options.directory.serviceAt(namespace, address);
+    const service = await this.#options.lookup.serviceAt(namespace, address);
     if (service) return this.#toEndpoint(service, port);
     throw notAllowed(address, namespace);
   }
 
   async #mayDial(namespace: string, address: string): Promise<boolean> {
     if (isPublic(address) || isWithin(address, this.#options.allow)) return true;
-    return (await this.#options.directory.podsAt(namespace, address)).some((pod) => holds(pod, address));
+    return (await this.#options.lookup.podsAt(namespace, address)).some((pod) => holds(pod, address));
   }
 
   async #findService(name: ServiceName, external: boolean): Promise<Service | undefined> {
     try {
-      return await this.#options.directory.service(name);
+      return await this.#options.lookup.service(name);
     } catch (error) {
       if (!hasCode(error, 403)) throw error;
       // Installed for a few namespaces, the operator may not ask whether example.com is a Service in "com".
@@ -113,19 +113,19 @@ export class Guard {
   }
 
   async #toEndpoint({ metadata, spec }: Service, port: number, hostname?: string): Promise<Target> {
-    const { directory } = this.#options;
+    const { lookup } = this.#options;
     const { namespace } = metadata;
     const isHeadless = spec?.clusterIP === 'None';
     const served = spec?.ports?.find((it) => it.port === port && it.protocol === 'TCP');
     if (!served && !isHeadless) throw new Unreachable(`Service ${keyOf(metadata)} has no port ${port}`);
 
-    const ready = (await directory.endpoints(metadata)).flatMap(({ addressType, ports, endpoints }) => {
+    const ready = (await lookup.endpoints(metadata)).flatMap(({ addressType, ports, endpoints }) => {
       const targetPort = isHeadless ? port : ports?.find(({ name }) => (name ?? '') === (served?.name ?? ''))?.port;
       if (!targetPort || addressType === 'FQDN') return [];
       return (endpoints ?? [])
         .filter((it) => it.conditions?.ready !== false && (!hostname || it.hostname === hostname))
         .map(({ addresses, targetRef }) => ({
-          host: canonical(addresses[0]!),
+          host: canonicalAddress(addresses[0]!),
           port: targetPort,
           podName: targetRef?.name,
         }));
@@ -134,7 +134,7 @@ export class Guard {
     const noEndpoint = new Unreachable(`Service ${keyOf(metadata)} has no ready endpoint`);
     if (!chosen) throw noEndpoint;
     const { podName, ...target } = chosen;
-    const pod = podName ? await directory.pod({ namespace, name: podName }) : undefined;
+    const pod = podName ? await lookup.pod({ namespace, name: podName }) : undefined;
     if ((pod && holds(pod, target.host)) || (await this.#mayDial(namespace, target.host))) return target;
     // An endpoint outlives its pod for a moment. That is no offence, and nothing is sent either way.
     throw podName && !pod?.spec?.hostNetwork ? noEndpoint : notAllowed(target.host, namespace);

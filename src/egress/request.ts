@@ -29,7 +29,7 @@ const agents = { http: new http.Agent(options), https: new https.Agent(options) 
 const decoder = new TextDecoder();
 
 /** Resolves only with a complete answer. Redirects are not followed. */
-export async function requestFor(
+export async function guardedRequest(
   namespace: string,
   guard: Pick<Guard, 'resolve'>,
   request: TenantRequest,

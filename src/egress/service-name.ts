@@ -13,7 +13,7 @@ export interface Reading {
   external: boolean;
 }
 
-export function readHost(host: string, namespace: string): Reading {
+export function parseHost(host: string, namespace: string): Reading {
   const qualified = /^(.+)\.svc(\.cluster(\.local\.?)?)?$/.exec(host)?.[1];
   const labels = (qualified ?? host).split('.');
   if (!labels.every((label) => /^[a-z0-9-]{1,63}$/.test(label))) return { services: [], external: !qualified };

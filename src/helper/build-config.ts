@@ -1,13 +1,14 @@
 import { posix } from 'node:path';
 import { DockerfileParser } from 'dockerfile-ast';
-import { mapStrings } from '../definition/document.ts';
+import { mapStrings } from '../definition/parsing/document.ts';
 import type { ImageSource } from '../definition/types.ts';
-import { resolveLate } from '../definition/variables.ts';
+import { resolveContainerEnv } from '../definition/variables.ts';
 import { dockerHub, hostOf, isLocalRegistry } from '../registry/reference.ts';
 
 /** Fills in the values that only a pod may see. */
 export function resolveSource(source: ImageSource, env: ReadonlyMap<string, string>): ImageSource {
-  const resolve = (text: string): string => resolveLate(text, ({ name, fallback }) => env.get(name) ?? fallback);
+  const resolve = (text: string): string =>
+    resolveContainerEnv(text, ({ name, fallback }) => env.get(name) ?? fallback);
   return mapStrings({ value: source, where: () => 'build' }, resolve).value as ImageSource;
 }
 

@@ -4,8 +4,8 @@ import { createReadStream, lstatSync, readdirSync, readlinkSync, type Dirent } f
 import { join, posix } from 'node:path';
 import dockerignore from '@balena/dockerignore';
 import { DockerfileParser, JSONInstruction, ModifiableInstruction } from 'dockerfile-ast';
-import { configFolder } from '../definition/image-source.ts';
-import { parseJsonc } from '../definition/jsonc.ts';
+import { configFolder } from '../definition/paths.ts';
+import { parseJsonc } from '../definition/parsing/jsonc.ts';
 import type { DockerfileBuild, ImageSource } from '../definition/types.ts';
 import { fingerprint } from '../text.ts';
 import { localFeatures, type Checkout } from './checkout.ts';

@@ -5,9 +5,9 @@
 import { cpSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { configFolder } from '../definition/image-source.ts';
+import { configFolder } from '../definition/paths.ts';
 import type { ImageConfig } from '../definition/types.ts';
-import { lateReferences } from '../definition/variables.ts';
+import { containerEnvReferences } from '../definition/variables.ts';
 import { lineRedactor } from '../redact.ts';
 import { dockerConfigOf } from '../registry/credentials.ts';
 import { baseImagesOf, buildConfigOf, registriesConfOf, resolveSource } from './build-config.ts';
@@ -49,7 +49,9 @@ export async function build(request: BuildRequest, context: Context): Promise<vo
   const cli = fileURLToPath(import.meta.resolve('@devcontainers/cli/devcontainer.js'));
   const places = ['--workspace-folder', workspace, '--config', config, '--image-name', image];
   // The CLI prints the command lines that it runs, build arguments included.
-  const values = lateReferences(JSON.stringify(request.source)).map(({ name }) => context.workspaceEnv.get(name) ?? '');
+  const values = containerEnvReferences(JSON.stringify(request.source)).map(
+    ({ name }) => context.workspaceEnv.get(name) ?? '',
+  );
   const redact = lineRedactor(values);
   const shown = (line: string): string => redact(line.replace(cliNoise, ''));
   const { ok } = await run([process.execPath, cli, 'build', '--docker-path', 'podman', ...places], env, shown);

@@ -1,9 +1,9 @@
 import { existsSync, globSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { join, posix } from 'node:path';
-import { chooseConfig, standardPlaces } from '../definition/discover.ts';
-import { DefinitionError } from '../definition/document.ts';
-import { isWithin } from '../definition/draft.ts';
-import { configFolder, isLocalFeature } from '../definition/image-source.ts';
+import { chooseConfig, standardConfigPaths } from '../definition/devcontainer/discover.ts';
+import { DefinitionError } from '../definition/error.ts';
+import { configFolder, isWithin } from '../definition/paths.ts';
+import { isLocalFeature } from '../definition/devcontainer/image-source.ts';
 import type { ImageSource, Plan } from '../definition/types.ts';
 
 const maxFileBytes = 128 * 1024;
@@ -41,7 +41,7 @@ export class Checkout {
   };
 
   findConfig(configPath: string | undefined, optional: boolean): string | undefined {
-    const candidates = new Set(globSync(standardPlaces, { cwd: this.folder }));
+    const candidates = new Set(globSync(standardConfigPaths, { cwd: this.folder }));
     if (configPath) candidates.add(posix.normalize(configPath));
     const found = [...candidates].filter((path) => statSync(this.locate(path) ?? this.folder).isFile());
     return chooseConfig({ found, configPath, optional });

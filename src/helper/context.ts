@@ -6,7 +6,7 @@ import { EnvHttpProxyAgent, request } from 'undici';
 import type { ImageConfig } from '../definition/types.ts';
 import { credentialsOf, type Credentials } from '../registry/credentials.ts';
 import { readImageConfig } from '../registry/image-config.ts';
-import { maxAnswerBytes, type RegistryAccess } from '../registry/session.ts';
+import { maxResponseBytes, type RegistryAccess } from '../registry/session.ts';
 import { envPrefix, layout } from './protocol.ts';
 
 const registryTimeoutMs = 10_000;
@@ -48,7 +48,7 @@ export function contextOf(root: string, given: NodeJS.ProcessEnv): Context {
   const files = globSync(join(path('credentials'), '*')).toSorted();
   const credentials = credentialsOf(files.map((file) => readFileSync(file, 'utf8')));
   const proxies = { httpProxy: env.http_proxy, httpsProxy: env.https_proxy, noProxy: env.no_proxy };
-  const dispatcher = new EnvHttpProxyAgent({ ...proxies, maxResponseSize: maxAnswerBytes });
+  const dispatcher = new EnvHttpProxyAgent({ ...proxies, maxResponseSize: maxResponseBytes });
   const get: RegistryAccess['get'] = async (url, headers) => {
     const answer = await request(url, { dispatcher, headers, signal: AbortSignal.timeout(registryTimeoutMs) });
     return { status: answer.statusCode, headers: answer.headers, text: await answer.body.text() };

@@ -2,7 +2,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { milliseconds } from '../api/duration.ts';
-import { DefinitionError } from '../definition/document.ts';
+import { DefinitionError } from '../definition/error.ts';
 import { messageOf } from '../errors.ts';
 import { clip } from '../text.ts';
 import { build, push } from './build.ts';

@@ -1,12 +1,12 @@
 import { cpSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { plainImage } from '../definition/image-source.ts';
-import { saysWhatToRun } from '../definition/layers.ts';
-import type { Config } from '../definition/schema.ts';
+import { imageToPull } from '../definition/devcontainer/image-source.ts';
+import { hasImageSource } from '../definition/devcontainer/layers.ts';
+import type { Config } from '../definition/devcontainer/schema.ts';
 import { planOf } from '../definition/plan.ts';
 import type { Container, Sources } from '../definition/types.ts';
 import { messageOf } from '../errors.ts';
-import { ownArchitecture, unreadableNotice } from '../registry/image-config.ts';
+import { processArchitecture, unreadableLabelNotice } from '../registry/image-config.ts';
 import { RegistryError } from '../registry/session.ts';
 import { resolveSource } from './build-config.ts';
 import { hashInputs } from './build-inputs.ts';
@@ -26,7 +26,7 @@ export async function prepare(request: PrepareRequest, context: Context): Promis
   mkdirSync(folder, { recursive: true });
 
   const checkout = new Checkout(folder);
-  const configPath = git && checkout.findConfig(git.configPath, saysWhatToRun(Object(inline) as Config));
+  const configPath = git && checkout.findConfig(git.configPath, hasImageSource(Object(inline) as Config));
   const variables = [...context.workspaceEnv.keys()];
   const env = new Map([...variables.map((name) => [name, null] as const), ...Object.entries(request.env)]);
   const sources: Sources = {
@@ -42,17 +42,17 @@ export async function prepare(request: PrepareRequest, context: Context): Promis
   const { BERTH_BUSYBOX: busybox } = context.env;
   if (busybox && plan.services.length > 0) cpSync(busybox, join(context.path('tools'), serviceShellFile));
 
-  const architecture = plan.architecture ?? ownArchitecture;
+  const architecture = plan.architecture ?? processArchitecture;
   const findPulled = async (name: string): Promise<FoundImage> => {
     try {
       return { name, config: await context.readImage(name) };
     } catch (error) {
-      notices.push(unreadableNotice(name, messageOf(error)));
+      notices.push(unreadableLabelNotice(name, messageOf(error)));
       return { name };
     }
   };
   const findImage = async (container: Container): Promise<FoundImage> => {
-    const name = plainImage(container.source);
+    const name = imageToPull(container.source);
     if (name) return container === plan.dev ? findPulled(name) : { name };
     const source = resolveSource(container.source, context.workspaceEnv);
     const hash = await hashInputs(checkout, { source, configPath, architecture });

@@ -46,7 +46,7 @@ export class Election {
   }
 
   /** Resolves with a term, or with nothing once the signal is aborted. */
-  async win(signal: AbortSignal): Promise<Leadership | undefined> {
+  async acquire(signal: AbortSignal): Promise<Leadership | undefined> {
     while (!signal.aborted) {
       this.#changed = new AbortController();
       try {

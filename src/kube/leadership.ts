@@ -69,7 +69,7 @@ export class Leadership {
   }
 
   /** Moves the Lease to a higher epoch, which only its holder can do. */
-  async raise(epoch: number): Promise<void> {
+  async raiseEpoch(epoch: number): Promise<void> {
     await this.#write('leaseTransitions', epoch);
     this.#epoch = epoch;
   }

@@ -4,7 +4,7 @@ import { parseReference } from './reference.ts';
 import { RegistrySession, type RegistryAccess } from './session.ts';
 
 /** As images and nodes name it. */
-export const ownArchitecture = process.arch === 'x64' ? 'amd64' : process.arch;
+export const processArchitecture = process.arch === 'x64' ? 'amd64' : process.arch;
 
 const maxConfigBytes = 64 * 1024;
 
@@ -49,9 +49,10 @@ export async function readImageConfig(image: string, access: RegistryAccess): Pr
 /** The node is not known yet. An image's variants agree on what is read here, so this machine's kind will do. */
 function choose({ manifests }: z.infer<typeof index>): string {
   const linux = manifests.filter((entry) => entry.platform?.os === 'linux');
-  return (linux.find((entry) => entry.platform?.architecture === ownArchitecture) ?? linux[0] ?? manifests[0]!).digest;
+  return (linux.find((entry) => entry.platform?.architecture === processArchitecture) ?? linux[0] ?? manifests[0]!)
+    .digest;
 }
 
-export function unreadableNotice(image: string, cause: string): string {
+export function unreadableLabelNotice(image: string, cause: string): string {
   return `the label of ${image} could not be read (${cause}), so what it sets, such as remoteUser, is not applied`;
 }

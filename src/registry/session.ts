@@ -6,7 +6,7 @@ import { parseJson } from '../text.ts';
 import type { Credentials } from './credentials.ts';
 import { dockerHub, isLocalRegistry, type ImageReference } from './reference.ts';
 
-export const maxAnswerBytes = 4 * 1024 * 1024;
+export const maxResponseBytes = 4 * 1024 * 1024;
 const maxRedirects = 5;
 
 interface Answer {

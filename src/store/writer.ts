@@ -35,7 +35,7 @@ interface Write extends PromiseWithResolvers<unknown> {
 }
 
 /** What the writer needs of the leadership that it writes for. */
-type Fence = Pick<Leadership, 'epoch' | 'signal' | 'check' | 'raise' | 'end'>;
+type Fence = Pick<Leadership, 'epoch' | 'signal' | 'check' | 'raiseEpoch' | 'end'>;
 
 const batchSize = 500;
 /** Longer than PostgreSQL lets a frozen predecessor hold the lock. */
@@ -129,7 +129,7 @@ export class Writer {
     const leadership = this.#leadership;
     if (this.#claimed === undefined) await this.#database.migrate();
     const stored = await this.#database.useFirst(readEpoch);
-    if (this.#claimed === undefined && stored >= leadership.epoch) await leadership.raise(stored + 1);
+    if (this.#claimed === undefined && stored >= leadership.epoch) await leadership.raiseEpoch(stored + 1);
     // Only a later leader can have passed an epoch that this term had already claimed.
     if (stored > leadership.epoch) leadership.end();
     const previous = await this.#transaction((tx) => claim(tx, leadership.epoch, this.#identity));

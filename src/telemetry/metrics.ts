@@ -12,7 +12,7 @@ export class Metrics {
   readonly registry = new Registry();
 
   readonly leader = this.#gauge('leader', 'Whether this replica leads.');
-  readonly terms = this.#counter('leader_terms_total', 'How often this replica has become the leader.');
+  readonly electionsWon = this.#counter('leader_terms_total', 'How often this replica has become the leader.');
   readonly kubernetes = this.#gauge('kubernetes_connected', 'Whether the API server answers and every watch is open.');
   readonly store = this.#gauge('store_connected', 'Whether the database answers and takes the writes of a leader.');
   readonly commit = this.#histogram('store_commit_seconds', 'How long one batch of writes took to commit.', quick);

@@ -1,7 +1,7 @@
 /** The volume of a DevContainer. It belongs to a name, not to an object, which is how it outlives one. Pure. */
 import type { V1PersistentVolumeClaim } from '@kubernetes/client-node';
 import type { Memory } from '../api/devcontainer.ts';
-import { amountOf } from '../api/quantity.ts';
+import { parseQuantity } from '../api/quantity.ts';
 import { controllerOf, type Metadata, type Volume } from '../kube/objects.ts';
 import type { Cause } from '../runtime/conditions.ts';
 import { nameLabel, unusedSinceAnnotation } from './labels.ts';
@@ -64,7 +64,7 @@ export function volumeUpkeep(observed: Observed): Step | undefined {
   }
   const size = String(settings.ownSize ?? 0);
   const mayGrow = volume.status?.phase === 'Bound' && size !== memory.refusedSize;
-  return mayGrow && amountOf(size) > amountOf(sizeOf(volume)) ? { do: 'growVolume', size } : undefined;
+  return mayGrow && parseQuantity(size) > parseQuantity(sizeOf(volume)) ? { do: 'growVolume', size } : undefined;
 }
 
 /** The patch that dates a volume whose DevContainer is gone, if it stays and has no date yet. */
@@ -83,7 +83,9 @@ export function volumeNotices(volume: Volume, settings: Settings, memory: Memory
     ownSize &&
       String(ownSize) === memory.refusedSize &&
       `storage.size: the cluster refused to grow the volume from ${size}.`,
-    ownSize && amountOf(ownSize) < amountOf(size) && `storage.size: a volume cannot shrink, so it stays at ${size}.`,
+    ownSize &&
+      parseQuantity(ownSize) < parseQuantity(size) &&
+      `storage.size: a volume cannot shrink, so it stays at ${size}.`,
     storage.className &&
       storage.className !== className &&
       `storage.className: the volume keeps its class ${className}.`,

@@ -4,7 +4,7 @@ import { pino } from 'pino';
 import { devContainers } from '../../src/api/devcontainer.ts';
 import { watchers } from '../../src/api/watcher.ts';
 import { events, pods } from '../../src/kube/objects.ts';
-import { Events } from '../../src/telemetry/events.ts';
+import { EventRecorder } from '../../src/telemetry/event-recorder.ts';
 import { scrape } from '../support/metrics.ts';
 import { serve } from '../support/target.ts';
 import { until } from '../support/wait.ts';
@@ -110,7 +110,7 @@ test('an outage of the database shows in the metrics, and a standby counts no ob
 
 test('one object gets only so many Events, and one that is refused is given up', async (t) => {
   const { namespace } = await world(t, { start: false });
-  const sender = new Events(client, 'test', pino({ level: 'silent' }));
+  const sender = new EventRecorder(client, 'test', pino({ level: 'silent' }));
   const news = { type: 'Warning', reason: 'Failed', message: 'x'.repeat(5000) };
   const send = (subject) => sender.send(watchers, { namespace, name: 'w'.repeat(253), ...subject }, news);
   const answers = await Promise.all(Array.from({ length: 30 }, () => send({ uid: 'flapping' })));

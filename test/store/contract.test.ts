@@ -43,7 +43,7 @@ async function open(t, provider) {
       epoch,
       signal: ended.signal,
       check: () => ended.signal.throwIfAborted(),
-      raise: async (higher) => void (leadership.epoch = higher),
+      raiseEpoch: async (higher) => void (leadership.epoch = higher),
       end: () => ended.abort(),
     };
     const writer = new Writer(await connect(), leadership, `leader-${epoch}`, log);

@@ -1,7 +1,7 @@
 import test from 'ava';
 import * as fc from 'fast-check';
-import { canonical, isPublic, isWithin, parseCidr } from '../../src/egress/address.ts';
-import { readHost } from '../../src/egress/service-name.ts';
+import { canonicalAddress, isPublic, isWithin, parseCidr } from '../../src/egress/address.ts';
+import { parseHost } from '../../src/egress/service-name.ts';
 import { forAll } from '../support/property.ts';
 
 test('only addresses of the open internet are public', (t) => {
@@ -36,7 +36,7 @@ test('an IPv4 address is judged the same inside an IPv6 one', (t) => {
   forAll(t, [fc.ipV4()], (address) => {
     const mapped = `::ffff:${address}`;
     return (
-      canonical(mapped) === address &&
+      canonicalAddress(mapped) === address &&
       isPublic(mapped) === isPublic(address) &&
       isWithin(mapped, ranges) === isWithin(address, ranges)
     );
@@ -53,7 +53,7 @@ test('a range holds its own addresses, and an ambiguous one is refused', (t) => 
 
 test("a host is read along a pod's search path", (t) => {
   const read = (host) => {
-    const { services, external } = readHost(host, 'own');
+    const { services, external } = parseHost(host, 'own');
     return [
       ...services.map((it) => [it.hostname, it.name, it.namespace].filter(Boolean).join('.')),
       ...(external ? ['dns'] : []),

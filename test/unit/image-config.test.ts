@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import { createServer } from 'node:http';
 import test from 'ava';
-import { requestFor } from '../../src/egress/request.ts';
+import { guardedRequest } from '../../src/egress/request.ts';
 import { credentialsOf } from '../../src/registry/credentials.ts';
 import { readImageConfig } from '../../src/registry/image-config.ts';
 import { parseReference } from '../../src/registry/reference.ts';
@@ -10,7 +10,7 @@ import { listen } from '../support/git-server.ts';
 function read(image, credentials = new Map()) {
   const anywhere = { resolve: async (_namespace, target) => target };
   const get = (url, headers) =>
-    requestFor('', anywhere, { url, headers, maxBytes: 1e6, signal: AbortSignal.timeout(60_000) });
+    guardedRequest('', anywhere, { url, headers, maxBytes: 1e6, signal: AbortSignal.timeout(60_000) });
   return readImageConfig(image, { get, credentials });
 }
 

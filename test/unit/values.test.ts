@@ -2,7 +2,7 @@ import test from 'ava';
 import * as fc from 'fast-check';
 import { customResourceDefinition, resources } from '../../src/api/crd.ts';
 import { milliseconds } from '../../src/api/duration.ts';
-import { amountOf } from '../../src/api/quantity.ts';
+import { parseQuantity } from '../../src/api/quantity.ts';
 import { messageOf } from '../../src/errors.ts';
 import { matchesSelector, selectorText } from '../../src/kube/selector.ts';
 import { clip, fingerprint, sameJson } from '../../src/text.ts';
@@ -16,7 +16,7 @@ test('durations are Go-style, with days', (t) => {
 
 test('quantities are read as Kubernetes reads them', (t) => {
   const cases = { '1.5Gi': 1.5 * 2 ** 30, '10G': 1e10, '500m': 0.5, '1e3': 1000, '2Ki': 2048, '1E': 1e18, 7: 7 };
-  for (const [text, amount] of Object.entries(cases)) t.is(amountOf(text), amount);
+  for (const [text, amount] of Object.entries(cases)) t.is(parseQuantity(text), amount);
 });
 
 test('clipped text is short, well-formed and free of NUL', (t) => {

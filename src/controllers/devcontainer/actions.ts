@@ -1,7 +1,7 @@
 /** Carries out the steps that change the cluster. Each answers with what the controller should note, if anything. */
 import type { V1Pod } from '@kubernetes/client-node';
 import { devContainers } from '../../api/devcontainer.ts';
-import { DefinitionError } from '../../definition/document.ts';
+import { DefinitionError } from '../../definition/error.ts';
 import { messageOf } from '../../errors.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import type { Informer } from '../../kube/informer.ts';

@@ -1,8 +1,10 @@
 import { posix } from 'node:path';
 import { parseEnv } from 'node:util';
 import { isNode, LineCounter, parseDocument } from 'yaml';
-import { DefinitionError, mapStrings, part, validate, type Document, type Path } from '../document.ts';
-import { inCheckout, notice, readRequired, type Draft } from '../draft.ts';
+import { mapStrings, part, validate, type Document, type Path } from '../parsing/document.ts';
+import { DefinitionError } from '../error.ts';
+import { notice, readRequired, type Draft } from '../draft.ts';
+import { inCheckout } from '../paths.ts';
 import { localValue } from '../variables.ts';
 import { interpolate, type Lookup } from './interpolate.ts';
 import { fileSchema, type ComposeFile, type ComposeService } from './schema.ts';

@@ -1,4 +1,5 @@
-import { DefinitionError, maxDepth, tooDeep } from '../document.ts';
+import { maxDepth, tooDeep } from '../parsing/document.ts';
+import { DefinitionError } from '../error.ts';
 
 export type Lookup = (name: string) => string | undefined;
 

@@ -1,7 +1,8 @@
-import { DefinitionError, part } from '../document.ts';
-import { inCheckout, newContainer, type Draft } from '../draft.ts';
-import { configFolder } from '../image-source.ts';
-import { lastOf, lastWith, type Layer } from '../layers.ts';
+import { part } from '../parsing/document.ts';
+import { DefinitionError } from '../error.ts';
+import { newContainer, type Draft } from '../draft.ts';
+import { configFolder, inCheckout } from '../paths.ts';
+import { lastOf, lastWith, type Layer } from '../devcontainer/layers.ts';
 import type { Container, Service } from '../types.ts';
 import { readServices, type Fragment } from './files.ts';
 import { applyService } from './service.ts';

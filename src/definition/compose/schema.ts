@@ -1,6 +1,6 @@
 import { split } from 'shlex';
 import * as z from 'zod';
-import { fixed, oneOrMany, scalar, size, splitPair, text } from '../fields.ts';
+import { fixed, oneOrMany, scalar, size, splitPair, text } from '../parsing/fields.ts';
 
 const flag = z.union([z.boolean(), z.stringbool()], 'must be true or false');
 

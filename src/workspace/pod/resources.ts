@@ -1,5 +1,5 @@
 import type { V1ResourceRequirements } from '@kubernetes/client-node';
-import { amountOf } from '../../api/quantity.ts';
+import { parseQuantity } from '../../api/quantity.ts';
 import type { Container, Plan } from '../../definition/types.ts';
 import type { Settings } from '../settings.ts';
 
@@ -33,12 +33,12 @@ export function selectorFor(architecture: string | undefined, { pod }: Settings)
 export function resourceNotices({ dev, hostRequirements }: Plan, { resources, storage }: Settings): string[] {
   const { requests = {}, limits = {} } = resourcesOf(dev.limits, hostRequirements, resources);
   const short = Object.entries(amountsOf(hostRequirements))
-    .filter(([name, needed]) => amountOf(requests[name] ?? limits[name]!) < amountOf(needed))
+    .filter(([name, needed]) => parseQuantity(requests[name] ?? limits[name]!) < parseQuantity(needed))
     .map(([name]) => `hostRequirements asks for more ${name} than the ${requests[name] ?? limits[name]} in resources`);
   const replaced = Object.entries(amountsOf(dev.limits))
     .filter(([name, limit]) => limits[name] !== limit)
     .map(([name]) => `the configuration's limit on ${name} gives way to resources`);
-  const isSmall = (hostRequirements.storage ?? 0) > amountOf(storage.size);
+  const isSmall = (hostRequirements.storage ?? 0) > parseQuantity(storage.size);
   return [
     ...short,
     ...replaced,

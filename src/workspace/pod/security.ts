@@ -1,5 +1,5 @@
 import type { V1PodSecurityContext, V1SecurityContext } from '@kubernetes/client-node';
-import { noNewPrivileges } from '../../definition/privileges.ts';
+import { noNewPrivileges } from '../../definition/container/privileges.ts';
 import type { Container } from '../../definition/types.ts';
 
 /** What the restricted Pod Security Standard asks of a container. */

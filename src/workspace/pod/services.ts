@@ -4,7 +4,7 @@
  */
 import type { V1Container, V1EnvVar } from '@kubernetes/client-node';
 import type { Service } from '../../definition/types.ts';
-import { lateReferences } from '../../definition/variables.ts';
+import { containerEnvReferences } from '../../definition/variables.ts';
 import type { Blueprint } from '../preparation/blueprint.ts';
 import type { Settings } from '../settings.ts';
 import { containerOf, seedContainer, thawBeforeStop } from './container.ts';
@@ -54,7 +54,7 @@ function serviceContainerOf(service: Service, image: string, settings: Settings)
 function borrowedBy(service: Service, settings: Settings): Pick<V1Container, 'envFrom'> & { env: V1EnvVar[] } {
   const { entrypoint = [], command = [], healthcheck = [] } = service;
   const texts = [...Object.values(service.env), ...entrypoint, ...command, ...healthcheck];
-  const names = new Set(texts.flatMap(lateReferences).map(({ name }) => name));
+  const names = new Set(texts.flatMap(containerEnvReferences).map(({ name }) => name));
   const env = settings.env?.filter(({ name }) => names.has(name)) ?? [];
   return { env, envFrom: env.length < names.size ? settings.envFrom : undefined };
 }

@@ -2,7 +2,7 @@
 import { posix } from 'node:path';
 import type { V1Volume, V1VolumeMount } from '@kubernetes/client-node';
 import type { SharedFolder } from '../../api/health.ts';
-import { workspacesFolder } from '../../definition/mounts.ts';
+import { workspacesFolder } from '../../definition/paths.ts';
 import type { Cause } from '../../runtime/conditions.ts';
 
 /** A pod may name a claim only once, so folders with the same one share a volume. */

@@ -1,7 +1,7 @@
 /** Puts text into a pod so that it stays text: Kubernetes expands `$(NAME)`, and a shell far more. */
 import { quote } from 'shlex';
 import { readAsset } from '../../assets.ts';
-import { pieces } from '../../definition/variables.ts';
+import { splitAtContainerEnv } from '../../definition/variables.ts';
 
 /** For a container's command, arguments and variables. */
 export function verbatim(text: string): string {
@@ -10,14 +10,14 @@ export function verbatim(text: string): string {
 
 /** Like `verbatim`, but Kubernetes fills in the late references from the container's variables. */
 export function expanding(text: string): string {
-  return pieces(text)
+  return splitAtContainerEnv(text)
     .map((piece) => (typeof piece === 'string' ? verbatim(piece) : `$(${piece.name})`))
     .join('');
 }
 
 /** One word for a shell, which fills in the late references and nothing else. */
 export function shellWord(text: string): string {
-  const words = pieces(text).map((piece) => {
+  const words = splitAtContainerEnv(text).map((piece) => {
     if (typeof piece === 'string') return quote(piece);
     return `"\${${piece.name}-${piece.fallback && `$(printf %s ${quote(piece.fallback)})`}}"`;
   });

@@ -3,7 +3,7 @@
  * that needs a name starts as root and its entrypoint switches. Pure.
  */
 import type { V1PodSecurityContext, V1SecurityContext } from '@kubernetes/client-node';
-import { imageEnv } from '../../definition/environment.ts';
+import { imageEnv } from '../../definition/container/environment.ts';
 import type { ImageConfig, Plan } from '../../definition/types.ts';
 
 export type RunAs = Pick<V1SecurityContext, 'runAsUser' | 'runAsGroup'>;

@@ -1,8 +1,8 @@
 /** From a workspace's settings and what was found to the plan that its pod is built from. Pure. */
 import { posix } from 'node:path';
 import { containerName } from '../../api/devcontainer.ts';
-import { plainImage } from '../../definition/image-source.ts';
-import { workspacesFolder } from '../../definition/mounts.ts';
+import { imageToPull } from '../../definition/devcontainer/image-source.ts';
+import { workspacesFolder } from '../../definition/paths.ts';
 import { planOf } from '../../definition/plan.ts';
 import type { Plan, Sources } from '../../definition/types.ts';
 import type { Findings } from '../../helper/protocol.ts';
@@ -49,7 +49,7 @@ export function directImageOf(workspace: Workspace): string | undefined {
   if (git || (envFrom?.length && /\$\{(localEnv|env):|"(runArgs|secrets)"/.test(JSON.stringify(config))))
     return undefined;
   const { dev, missing } = planOf(sourcesOf(workspace, nothingFound));
-  return missing.length === 0 ? plainImage(dev.source) : undefined;
+  return missing.length === 0 ? imageToPull(dev.source) : undefined;
 }
 
 export function blueprintOf(workspace: Workspace, found: Findings): Blueprint {

@@ -4,7 +4,7 @@
  * All progress is in the cluster, as helper pods and one annotation on the volume, so whoever leads next carries on.
  */
 import type { V1Pod } from '@kubernetes/client-node';
-import { DefinitionError } from '../../definition/document.ts';
+import { DefinitionError } from '../../definition/error.ts';
 import { controllerOf, type Pod, type Volume } from '../../kube/objects.ts';
 import { matchesSelector } from '../../kube/selector.ts';
 import type { Cause } from '../../runtime/conditions.ts';

@@ -1,4 +1,4 @@
-import { DefinitionError } from '../../definition/document.ts';
+import { DefinitionError } from '../../definition/error.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { helperStateOf } from '../pod-state.ts';
 import { preparedOf } from './blueprint.ts';

@@ -6,11 +6,11 @@ import { messageOf } from '../../errors.ts';
 import type { Findings } from '../../helper/protocol.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { unguarded, type Guard } from '../../egress/guard.ts';
-import { requestFor, type TenantResponse } from '../../egress/request.ts';
+import { guardedRequest, type TenantResponse } from '../../egress/request.ts';
 import { credentialsOf, dockerConfigKey } from '../../registry/credentials.ts';
-import { readImageConfig, unreadableNotice } from '../../registry/image-config.ts';
+import { readImageConfig, unreadableLabelNotice } from '../../registry/image-config.ts';
 import { hostOf, isLocalRegistry } from '../../registry/reference.ts';
-import { maxAnswerBytes, type RegistryAccess } from '../../registry/session.ts';
+import { maxResponseBytes, type RegistryAccess } from '../../registry/session.ts';
 import type { Workspace } from '../workspace.ts';
 import { nothingFound } from './blueprint.ts';
 import { readSecret } from './secrets.ts';
@@ -50,7 +50,7 @@ export class Inspector {
     const unread = (cause: string): Findings => ({
       ...nothingFound,
       images: { [containerName]: { name } },
-      notices: [unreadableNotice(name, cause)],
+      notices: [unreadableLabelNotice(name, cause)],
     });
     if (hostOf(name) === 'localhost') return unread('it is on the node, in no registry');
     const silence = new AbortController();
@@ -73,6 +73,6 @@ export class Inspector {
 
   #get(namespace: string, url: URL, headers: Record<string, string>, signal: AbortSignal): Promise<TenantResponse> {
     const guard = url.host === this.#ownRegistry ? unguarded : this.#guard;
-    return requestFor(namespace, guard, { url, headers, maxBytes: maxAnswerBytes, signal });
+    return guardedRequest(namespace, guard, { url, headers, maxBytes: maxResponseBytes, signal });
   }
 }

@@ -5,9 +5,9 @@ import test from 'ava';
 import { watchers } from '../../../src/api/watcher.ts';
 import { endpointSlices, pods, services } from '../../../src/kube/objects.ts';
 import { parseCidr } from '../../../src/egress/address.ts';
-import { Directory } from '../../../src/egress/directory.ts';
+import { ClusterLookup } from '../../../src/egress/cluster-lookup.ts';
 import { Forbidden, Guard, Unreachable } from '../../../src/egress/guard.ts';
-import { requestFor } from '../../../src/egress/request.ts';
+import { guardedRequest } from '../../../src/egress/request.ts';
 import { serve } from '../../support/target.ts';
 import { client, image, sharedWorld, world } from '../../support/world.ts';
 
@@ -135,12 +135,12 @@ test('a name is resolved once, every address is checked, and the checked one is 
   const hidden = await serve(t, () => 'hidden', { host: '127.0.0.2', port: allowed.port });
   async function ask(...answers) {
     const guard = new Guard({
-      directory: new Directory(client),
+      lookup: new ClusterLookup(client),
       resolver: await nameServer(t, answers),
       allow: [parseCidr('127.0.0.1')],
     });
     const url = new URL(`http://shifty.example.test:${allowed.port}/`);
-    return requestFor(w.namespace, guard, { url, maxBytes: 100, signal: AbortSignal.timeout(30_000) });
+    return guardedRequest(w.namespace, guard, { url, maxBytes: 100, signal: AbortSignal.timeout(30_000) });
   }
   t.like(await ask(['127.0.0.1'], ['127.0.0.2']), { text: 'allowed' });
   t.is(allowed.requests[0].headers.host, `shifty.example.test:${allowed.port}`);

@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
 import test from 'ava';
 import * as fc from 'fast-check';
-import { chooseConfig } from '../../../src/definition/discover.ts';
-import { DefinitionError } from '../../../src/definition/document.ts';
-import { configSchema } from '../../../src/definition/schema.ts';
+import { chooseConfig } from '../../../src/definition/devcontainer/discover.ts';
+import { DefinitionError } from '../../../src/definition/error.ts';
+import { configSchema } from '../../../src/definition/devcontainer/schema.ts';
 import { compose, imageWith, plan } from '../../support/plans.ts';
 import { forAll } from '../../support/property.ts';
 

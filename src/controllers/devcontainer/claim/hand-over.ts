@@ -2,7 +2,7 @@
 import { posix } from 'node:path';
 import { quote } from 'shlex';
 import { containerName } from '../../../api/devcontainer.ts';
-import { workspacesFolder } from '../../../definition/mounts.ts';
+import { workspacesFolder } from '../../../definition/paths.ts';
 import { fetchedName } from '../../../helper/protocol.ts';
 import type { KubeClient } from '../../../kube/client.ts';
 import { exec } from '../../../kube/exec.ts';

@@ -9,7 +9,7 @@ import { messageOf } from '../errors.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { events, type Kind, type Ref } from '../kube/objects.ts';
 import { clip } from '../text.ts';
-import type { News } from './noteworthy.ts';
+import type { EventContent } from './event-rules.ts';
 
 const perObject = { events: 25, withinMs: 10 * 60_000 };
 const maxWaiting = 1000;
@@ -17,7 +17,7 @@ const maxMessageLength = 1000;
 
 export type Subject = Ref & { uid: string };
 
-export class Events {
+export class EventRecorder {
   readonly #client: KubeClient;
   readonly #identity: string;
   readonly #log: Logger;
@@ -31,7 +31,11 @@ export class Events {
   }
 
   /** Resolves with whether the cluster has the Event. */
-  async send({ apiVersion, kind }: Kind<unknown>, { namespace, name, uid }: Subject, news: News): Promise<boolean> {
+  async send(
+    { apiVersion, kind }: Kind<unknown>,
+    { namespace, name, uid }: Subject,
+    news: EventContent,
+  ): Promise<boolean> {
     const count = this.#sent.get(uid) ?? 0;
     if (count >= perObject.events || this.#sending.pendingCount >= maxWaiting) return false;
     this.#sent.set(uid, count + 1);

@@ -1,4 +1,5 @@
 import type * as z from 'zod';
+import { DefinitionError } from '../error.ts';
 
 export type Path = readonly PropertyKey[];
 
@@ -11,16 +12,6 @@ export interface Document<T = unknown> {
 export const maxDepth = 32;
 const maxValues = 5000;
 const maxExpansion = 256 * 1024;
-
-/** A configuration that cannot run. */
-export class DefinitionError extends Error {
-  readonly reason: string;
-
-  constructor(where: string, problem: string, reason = 'InvalidConfig') {
-    super(`${where}: ${problem}`);
-    this.reason = reason;
-  }
-}
 
 export function part<T>({ where }: Document, value: T, ...prefix: Path): Document<T> {
   return { value, where: (...path) => where(...prefix, ...path) };

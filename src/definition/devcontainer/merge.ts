@@ -1,16 +1,16 @@
 import { posix } from 'node:path';
-import { processesOf } from './commands.ts';
-import { part, type Document, type Path } from './document.ts';
-import { notice, type Draft, type Setting } from './draft.ts';
-import { setContainerEnv } from './environment.ts';
+import { processesOf } from './lifecycle-commands.ts';
+import { part, type Document, type Path } from '../parsing/document.ts';
+import { notice, type Draft, type Setting } from '../draft.ts';
+import { setContainerEnv } from '../container/environment.ts';
 import type { Layer } from './layers.ts';
-import { addMount, parseMount } from './mounts.ts';
-import { addPort } from './network.ts';
-import { addCapability, addSecurityOption, makePrivileged } from './privileges.ts';
-import { raiseRequirements } from './resources.ts';
+import { addMount, parseMount } from '../container/mounts.ts';
+import { addPort } from '../container/network.ts';
+import { addCapability, addSecurityOption, makePrivileged } from '../container/privileges.ts';
+import { raiseRequirements } from '../container/resources.ts';
 import { applyRunArgs } from './run-args.ts';
 import { buildKeys, configSchema, type Metadata } from './schema.ts';
-import type { Container, ImageConfig, Plan } from './types.ts';
+import type { Container, ImageConfig, Plan } from '../types.ts';
 
 export function settingsOf(draft: Draft, container: Container, { where }: Document): (...path: Path) => Setting {
   return (...path) => ({ draft, container, where: () => where(...path) });

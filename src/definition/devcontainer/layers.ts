@@ -1,11 +1,12 @@
 import { posix } from 'node:path';
 import type * as z from 'zod';
-import { DefinitionError, part, validate, type Document } from './document.ts';
-import type { Draft } from './draft.ts';
-import { parseJsonc } from './jsonc.ts';
+import { part, validate, type Document } from '../parsing/document.ts';
+import { DefinitionError } from '../error.ts';
+import type { Draft } from '../draft.ts';
+import { parseJsonc } from '../parsing/jsonc.ts';
 import { configSchema, metadataSchema, type Config } from './schema.ts';
-import type { Sources } from './types.ts';
-import { substitute, type Variables } from './variables.ts';
+import type { Sources } from '../types.ts';
+import { substitute, type Variables } from '../variables.ts';
 
 export type Layer = Document<Config>;
 export type LabelEntry = Document<z.output<typeof metadataSchema>>;
@@ -27,12 +28,12 @@ export function lastOf<T, K extends keyof T>(layers: Document<T>[], key: K): T[K
 
 export const dockerfileOf = (config: Config): string | undefined => config.build?.dockerfile ?? config.dockerFile;
 
-export const saysWhatToRun = (config: Config): boolean =>
+export const hasImageSource = (config: Config): boolean =>
   Boolean(config.image ?? dockerfileOf(config) ?? config.dockerComposeFile);
 
 /** A later image, Dockerfile or Compose file replaces an earlier one. */
 export function baseLayer(layers: Layer[]): Layer {
-  const base = layers.findLast(({ value }) => saysWhatToRun(value));
+  const base = layers.findLast(({ value }) => hasImageSource(value));
   if (base) return base;
   throw new DefinitionError(layers[0]!.where(), 'needs image, build.dockerfile or dockerComposeFile');
 }

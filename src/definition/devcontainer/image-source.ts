@@ -1,13 +1,9 @@
 import { posix } from 'node:path';
-import { inCheckout, notice, type Draft } from './draft.ts';
+import { notice, type Draft } from '../draft.ts';
+import { configFolder, inCheckout } from '../paths.ts';
 import { dockerfileOf, lastOf, lastWith, type Layer } from './layers.ts';
 import type { Config } from './schema.ts';
-import type { DockerfileBuild, Features, ImageSource, Sources } from './types.ts';
-
-/** Paths in a configuration start at its file's folder. */
-export function configFolder({ configPath }: Pick<Sources, 'configPath'>): string {
-  return posix.dirname(configPath ?? '.');
-}
+import type { DockerfileBuild, Features, ImageSource, Sources } from '../types.ts';
 
 export function sourceOf({ sources }: Draft, layers: Layer[], base: Config): ImageSource {
   const dockerfile = dockerfileOf(base);
@@ -52,6 +48,6 @@ export function foreseeFeatures(draft: Draft, layers: Layer[]): void {
 }
 
 /** The image to pull, when there is nothing to build. */
-export function plainImage({ image, build, features }: ImageSource): string | undefined {
+export function imageToPull({ image, build, features }: ImageSource): string | undefined {
   return build || features ? undefined : image;
 }

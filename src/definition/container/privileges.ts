@@ -1,4 +1,4 @@
-import { notice, type Setting } from './draft.ts';
+import { notice, type Setting } from '../draft.ts';
 
 const unconfining = ['seccomp=unconfined', 'apparmor=unconfined', 'label=disable'];
 export const noNewPrivileges = 'no-new-privileges';

@@ -4,7 +4,7 @@ import type { KubeClient } from '../kube/client.ts';
 import { endpointSlices, pathOf, pods, services } from '../kube/objects.ts';
 import type { EndpointSlice, Kind, Pod, Ref, Service } from '../kube/objects.ts';
 
-export class Directory {
+export class ClusterLookup {
   readonly #client: KubeClient;
   readonly #answers = new LRUCache<string, Promise<unknown>>({ max: 10_000, ttl: 1000, ttlAutopurge: true });
 
@@ -13,8 +13,8 @@ export class Directory {
   }
 
   /** A directory that knows nothing yet. */
-  fresh(): Directory {
-    return new Directory(this.#client);
+  fresh(): ClusterLookup {
+    return new ClusterLookup(this.#client);
   }
 
   service(ref: Ref): Promise<Service | undefined> {

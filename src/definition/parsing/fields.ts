@@ -1,11 +1,11 @@
 import * as z from 'zod';
-import { lateReferences } from './variables.ts';
+import { containerEnvReferences } from '../variables.ts';
 
 export const text = z.string().refine((value) => !value.includes('\0'), 'cannot hold a NUL character');
 
 /** Text that shapes the pod, and so must be known before the pod exists. */
 export const fixed = text.refine(
-  (value) => lateReferences(value).length === 0,
+  (value) => containerEnvReferences(value).length === 0,
   'must be known before the container starts, so it cannot use containerEnv, valueFrom or envFrom; use a plain value',
 );
 

@@ -1,6 +1,7 @@
 import { findNodeAtLocation, getNodeValue, parseTree, printParseErrorCode, visit } from 'jsonc-parser';
 import { LineCounter } from 'yaml';
-import { DefinitionError, maxDepth, tooDeep, type Document, type Path } from './document.ts';
+import { maxDepth, tooDeep, type Document, type Path } from './document.ts';
+import { DefinitionError } from '../error.ts';
 
 const parseOptions = { allowTrailingComma: true };
 

@@ -4,15 +4,15 @@ import type { Transition } from '../api/lifecycle.ts';
 import { isVerdict, watchers } from '../api/watcher.ts';
 import type { Kind } from '../kube/objects.ts';
 import type { Progress } from '../store/watchers.ts';
-import type { Events, Subject } from './events.ts';
+import type { EventRecorder, Subject } from './event-recorder.ts';
 import type { Metrics } from './metrics.ts';
-import { newsOfTransition, newsOfVerdict, type News } from './noteworthy.ts';
+import { eventForTransition, eventForVerdict, type EventContent } from './event-rules.ts';
 
-export class Observer {
+export class Reporter {
   readonly #metrics: Metrics;
-  readonly #events: Events;
+  readonly #events: EventRecorder;
 
-  constructor(metrics: Metrics, events: Events) {
+  constructor(metrics: Metrics, events: EventRecorder) {
     this.#metrics = metrics;
     this.#events = events;
   }
@@ -27,7 +27,7 @@ export class Observer {
       const first = transitions.findLast(({ from, to }) => to === 'starting' && from !== 'starting') ?? transitions[0]!;
       this.#metrics.start.observe(secondsBetween(new Date(first.at), new Date(last.at)));
     }
-    this.#tell(devContainers, subject, newsOfTransition(last));
+    this.#tell(devContainers, subject, eventForTransition(last));
   }
 
   /** A Watcher has moved on. An attempt is opened here only once its row is committed, right before its probe. */
@@ -38,11 +38,11 @@ export class Observer {
     if (last?.outcome && !known?.outcome) this.#metrics.attempts.inc({ outcome: last.outcome });
     if (isVerdict(run.phase) && !isVerdict(before.run.phase)) {
       this.#metrics.verdicts.inc({ phase: run.phase });
-      this.#tell(watchers, run, newsOfVerdict(run));
+      this.#tell(watchers, run, eventForVerdict(run));
     }
   }
 
-  #tell(kind: Kind<unknown>, subject: Subject, news: News | undefined): void {
+  #tell(kind: Kind<unknown>, subject: Subject, news: EventContent | undefined): void {
     if (news) void this.#events.send(kind, subject, news).then((sent) => sent || this.#metrics.lostEvents.inc());
   }
 }

@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
-import { DefinitionError } from './document.ts';
+import { DefinitionError } from '../error.ts';
 
 const topPlaces = ['.devcontainer/devcontainer.json', '.devcontainer.json'];
-export const standardPlaces = [...topPlaces, '.devcontainer/*/devcontainer.json'];
+export const standardConfigPaths = [...topPlaces, '.devcontainer/*/devcontainer.json'];
 
 export interface Discovery {
   /** The files that exist, of those in the standard places and the one asked for. */
@@ -26,6 +26,6 @@ export function chooseConfig({ found, configPath, optional }: Discovery): string
     throw new DefinitionError('devcontainer.json', `found ${listed}; choose one with configPath`, 'ConfigAmbiguous');
   }
   if (found.length === 1 || optional) return found[0];
-  const problem = `found none in ${standardPlaces.join(', ')}; add one, or set configPath or config.image`;
+  const problem = `found none in ${standardConfigPaths.join(', ')}; add one, or set configPath or config.image`;
   throw new DefinitionError('devcontainer.json', problem, 'ConfigNotFound');
 }

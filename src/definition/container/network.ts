@@ -1,6 +1,6 @@
 import { isIP } from 'node:net';
-import { notice, type Setting } from './draft.ts';
-import { splitPair } from './fields.ts';
+import { notice, type Setting } from '../draft.ts';
+import { splitPair } from '../parsing/fields.ts';
 
 const dnsLabel = /^[a-z\d]([a-z\d-]{0,61}[a-z\d])?$/;
 

@@ -1,9 +1,9 @@
 import { parseEnv } from 'node:util';
-import { DefinitionError } from './document.ts';
-import { notice, type Setting } from './draft.ts';
-import { splitPair, variableName } from './fields.ts';
-import type { ImageConfig } from './types.ts';
-import { lateReferences, localValue, resolveLate } from './variables.ts';
+import { DefinitionError } from '../error.ts';
+import { notice, type Setting } from '../draft.ts';
+import { splitPair, variableName } from '../parsing/fields.ts';
+import type { ImageConfig } from '../types.ts';
+import { containerEnvReferences, localValue, resolveContainerEnv } from '../variables.ts';
 
 /** Sets a variable of the container. Without a value it is passed on from the local environment, as Docker does. */
 export function setVariable({ draft, container, where }: Setting, name: string, written?: string | null): void {
@@ -24,13 +24,13 @@ export function imageEnv(image: ImageConfig | undefined): Map<string, string | u
 /** Kubernetes cannot refer to an image's variables, so `${containerEnv:PATH}` in `containerEnv` is resolved here. */
 export function setContainerEnv(setting: Setting, name: string, value: string, image?: ImageConfig): void {
   const { env } = setting.draft.sources;
-  const references = lateReferences(value);
+  const references = containerEnvReferences(value);
   const own = imageEnv(references.length > 0 ? image : undefined);
   const needed = references.find((reference) => !env.has(reference.name));
   if (needed && !image) {
     return notice(setting, `containerEnv.${name} is not set: it needs the image's ${needed.name}; use remoteEnv`);
   }
-  const resolved = resolveLate(
+  const resolved = resolveContainerEnv(
     value,
     (late) => localValue(env, late.name) ?? setting.draft.meter(own.get(late.name), setting.where) ?? late.fallback,
   );

@@ -1,11 +1,10 @@
 import { hash } from 'node:crypto';
 import { posix } from 'node:path';
-import { DefinitionError } from './document.ts';
-import { isWithin, notice, type Setting } from './draft.ts';
-import { bytesOf, splitPair } from './fields.ts';
-import type { Mount } from './types.ts';
-
-export const workspacesFolder = '/workspaces';
+import { DefinitionError } from '../error.ts';
+import { notice, type Setting } from '../draft.ts';
+import { isWithin, workspacesFolder } from '../paths.ts';
+import { bytesOf, splitPair } from '../parsing/fields.ts';
+import type { Mount } from '../types.ts';
 
 export interface MountRequest {
   type?: string | undefined;

@@ -1,13 +1,15 @@
 import { parseArgs } from 'node:util';
-import { DefinitionError, validate, type Document } from './document.ts';
-import { inCheckout, notice, readRequired, type Draft, type Setting } from './draft.ts';
-import { setFromFile, setVariable } from './environment.ts';
-import { fixed, size, splitPair } from './fields.ts';
-import { addMount, parseMount, parseTmpfs, parseVolume } from './mounts.ts';
-import { addExtraHost, addPort, setHostname } from './network.ts';
-import { addCapability, addSecurityOption, dropCapability, makePrivileged } from './privileges.ts';
-import { setCpus, setGpus, setPlatform, setSharedMemory } from './resources.ts';
-import type { Container } from './types.ts';
+import { validate, type Document } from '../parsing/document.ts';
+import { DefinitionError } from '../error.ts';
+import { notice, readRequired, type Draft, type Setting } from '../draft.ts';
+import { inCheckout } from '../paths.ts';
+import { setFromFile, setVariable } from '../container/environment.ts';
+import { fixed, size, splitPair } from '../parsing/fields.ts';
+import { addMount, parseMount, parseTmpfs, parseVolume } from '../container/mounts.ts';
+import { addExtraHost, addPort, setHostname } from '../container/network.ts';
+import { addCapability, addSecurityOption, dropCapability, makePrivileged } from '../container/privileges.ts';
+import { setCpus, setGpus, setPlatform, setSharedMemory } from '../container/resources.ts';
+import type { Container } from '../types.ts';
 
 interface Flag {
   type?: 'boolean';

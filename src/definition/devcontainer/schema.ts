@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { fixed, oneOrMany, scalar, size, text, variableName } from './fields.ts';
+import { fixed, oneOrMany, scalar, size, text, variableName } from '../parsing/fields.ts';
 
 export const hooks = [
   'onCreateCommand',

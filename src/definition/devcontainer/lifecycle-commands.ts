@@ -1,5 +1,5 @@
 import { hooks, type Metadata } from './schema.ts';
-import type { LifecycleCommand } from './types.ts';
+import type { LifecycleCommand } from '../types.ts';
 
 type Written = Metadata['postCreateCommand'];
 
