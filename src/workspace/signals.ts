@@ -4,10 +4,21 @@ import { containerName } from '../api/devcontainer.ts';
 import { exec } from '../kube/exec.ts';
 import type { Pod } from '../kube/objects.ts';
 import { serviceShell } from './pod/layout.ts';
-import { script } from './pod/text.ts';
+import { scripts } from './scripts/assembled.ts';
 
 const timeoutMs = 10_000;
-const scripts = { freeze: script('freeze'), thaw: script('thaw') };
+const scriptFor = { freeze: scripts.pause, thaw: scripts.resume };
+
+/**
+ * Lets a pod refuse a signal that arrives late. A generation has one `state`, so generations put pauses and resumes in
+ * order whoever sends them. Epochs would not: they begin again when the Lease is deleted.
+ */
+export interface Fence {
+  /** The generation of the DevContainer that asks for this signal. */
+  generation: number;
+  /** Asks the API server, not a cache. Called only after a refusal, to tell a late signal from a restore of etcd. */
+  liveGeneration(): Promise<number | undefined>;
+}
 
 /**
  * Resolves with the names of the processes that a freeze could not stop. Each container signals those of its own
@@ -16,7 +27,8 @@ const scripts = { freeze: script('freeze'), thaw: script('thaw') };
 export async function signalPod(
   config: KubeConfig,
   pod: Pod,
-  signal: keyof typeof scripts,
+  signal: keyof typeof scriptFor,
+  fence: Fence,
   until: AbortSignal,
 ): Promise<string> {
   const isRunning = (name: string): boolean =>
@@ -28,7 +40,7 @@ export async function signalPod(
   const shells = [...services.map(({ name }) => [name, serviceShell] as const), [containerName, ['/bin/sh']] as const];
   let survivors = '';
   for (const [container, shell] of shells) {
-    const command = [...shell, '-c', scripts[signal]];
+    const command = [...shell, '-c', scriptFor[signal], signal, String(fence.generation)];
     const { exitCode, stdout } = await exec(
       config,
       { ...pod.metadata, container },

@@ -20,7 +20,7 @@ import { helperLabel } from '../../workspace/preparation/helper-pods.ts';
 import type { Inspector } from '../../workspace/preparation/inspector.ts';
 import { withLastLines } from '../../workspace/preparation/logs.ts';
 import { annotationsOf, preparedOn } from '../../workspace/preparation/record.ts';
-import { signalPod } from '../../workspace/signals.ts';
+import { signalPod, type Fence } from '../../workspace/signals.ts';
 import { enter, fail, nextLook, remember, type Action, type Observed, type Step } from './step.ts';
 import { buildVolume } from '../../workspace/volume.ts';
 
@@ -187,7 +187,11 @@ async function signal(what: 'freeze' | 'thaw', observed: Observed, { client, lea
   const reason = what === 'freeze' ? 'PauseFailed' : 'ResumeFailed';
   const done = { processes: what === 'freeze' ? ('frozen' as const) : undefined };
   try {
-    const survivors = await signalPod(client.config, observed.pod!, what, leadership.signal);
+    const fence: Fence = {
+      generation: observed.owner.generation!,
+      liveGeneration: async () => (await client.get(devContainers, observed.owner))?.metadata.generation,
+    };
+    const survivors = await signalPod(client.config, observed.pod!, what, fence, leadership.signal);
     if (!survivors || observed.phase === 'paused') return remember(done);
     return enter('paused', 'PartlyPaused', `These processes belong to another user and run on: ${survivors}`, done);
   } catch (error) {

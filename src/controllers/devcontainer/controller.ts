@@ -20,6 +20,7 @@ import { agreeInEssence, signalFailure, statusOf } from './status.ts';
 import { enter, nextLook, type Note, type Observed, type Rest, type Step } from './step.ts';
 import { extendTrail, isRecorded } from './history/transitions.ts';
 import { HealthMonitor } from './monitor/health-monitor.ts';
+import type { MonitorTarget } from './monitor/target.ts';
 
 export interface Dependencies extends ControllerContext, Cluster, Caches {
   observer: { entered(entry: Entry): void };
@@ -122,7 +123,7 @@ export class DevContainerController extends Controller<DevContainer> {
       const observed = await observe(object, entry, this.#deps);
       // Nothing is awaited from here until a step is noted, so the place that it is given is still free.
       this.#admission.join(entry, observed.phase, observed.memory.ticket);
-      Object.assign(observed, this.#monitor.follow(observed), {
+      Object.assign(observed, this.#monitor.readingsOf(monitorTargetOf(observed)), {
         standing: this.#admission.standing(entry, observed.maxRunning),
       });
       const step = answer ?? decide(observed, new Date());
@@ -143,6 +144,7 @@ export class DevContainerController extends Controller<DevContainer> {
       if (step.do === 'wait') {
         await this.#show(object, entry, observed, step);
         this.#admission.settle(entry, observed.phase);
+        this.#monitor.follow(monitorTargetOf(observed));
         return step.until ?? this.#unwatched(observed);
       }
       if (step.do === 'freeze' || step.do === 'thaw') {
@@ -218,6 +220,12 @@ export class DevContainerController extends Controller<DevContainer> {
     const isClosed = phase() ? isRecorded(entry.transitions) : !entry.storedId;
     if (isClosed) journal.entries.delete(keyOf(entry), entry.uid);
   }
+}
+
+function monitorTargetOf({ owner, phase, pod, memory, settings }: Observed): MonitorTarget {
+  const { health, idleTimeout, state } = settings;
+  const isUp = (phase === 'running' || phase === 'degraded') && state === 'running' && !memory.processes;
+  return { owner, pod: isUp ? pod : undefined, health, idleTimeout, recordedFailures: memory.healthFailures };
 }
 
 /** News of what the garbage collector does to the children can arrive before news of the deletion that caused it. */

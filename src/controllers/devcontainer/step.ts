@@ -5,15 +5,10 @@ import type { Phase } from '../../api/lifecycle.ts';
 import type { Metadata, Pod } from '../../kube/objects.ts';
 import type { Cause } from '../../runtime/conditions.ts';
 import type { Claim } from './claim/record.ts';
+import type { Readings } from './monitor/target.ts';
 import type { Standing } from './admission-queue.ts';
 import type { PreparationAction, Preparing } from '../../workspace/preparation/decide.ts';
 import type { Settings } from '../../workspace/settings.ts';
-
-/** What the checks of a running workspace have found. */
-export interface Readings {
-  health?: { failures: number; problem?: string };
-  isIdle?: boolean;
-}
 
 export interface Pooled {
   pool: string;

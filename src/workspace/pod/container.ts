@@ -1,15 +1,13 @@
 /** What the dev container and a Compose service's have in common. Pure. */
 import type { V1Container } from '@kubernetes/client-node';
 import type { Container } from '../../definition/types.ts';
+import { scripts } from '../scripts/assembled.ts';
 import type { Settings } from '../settings.ts';
 import { onVolume, toolsMount, volumePath } from './layout.ts';
 import type { Seed } from './mounts.ts';
 import { baseSecurityOf, securityOf } from './security.ts';
-import { expanding, script, verbatim } from './text.ts';
+import { expanding, verbatim } from './text.ts';
 import { isUserFixed } from './users.ts';
-
-const thawScript = script('thaw');
-const seedScript = script('library', 'seed');
 
 export function containerOf(container: Container, image: string, settings: Settings): V1Container {
   return {
@@ -23,7 +21,7 @@ export function containerOf(container: Container, image: string, settings: Setti
 
 /** Where containers share their processes, a pause freezes each one's first process too, and it could hear no stop. */
 export function thawBeforeStop(shell: string[]): Pick<V1Container, 'lifecycle'> {
-  return { lifecycle: { preStop: { exec: { command: [...shell, '-c', thawScript] } } } };
+  return { lifecycle: { preStop: { exec: { command: [...shell, '-c', scripts.resume] } } } };
 }
 
 /** Runs seed.sh in the image of a container, as root where the pod allows it. */
@@ -38,7 +36,7 @@ export function seedContainer(
     // No service's container has two hyphens in a row.
     name: `${name}--seed`,
     image,
-    command: [...shell, '-c', seedScript, 'seed', owner.user, owner.checkout, ...seeds.flat()].map(verbatim),
+    command: [...shell, '-c', scripts.seed, 'seed', owner.user, owner.checkout, ...seeds.flat()].map(verbatim),
     resources,
     securityContext: isUserFixed(pod.securityContext) ? baseSecurityOf(pod.securityContext) : { runAsUser: 0 },
     volumeMounts: [onVolume(volumePath), ...volumeMounts.filter((mount) => mount === toolsMount)],

@@ -2,10 +2,10 @@
 import { posix } from 'node:path';
 import type { V1Container, V1EnvVar } from '@kubernetes/client-node';
 import { runPath } from '../../api/entering.ts';
-import { readAsset } from '../../assets.ts';
 import { isWithin, workspacesFolder } from '../../definition/paths.ts';
-import { gitAuthScript, gitParameters } from '../../helper/git-auth.ts';
+import { gitParameters } from '../../helper/git-auth.ts';
 import type { Blueprint } from '../preparation/blueprint.ts';
+import { scripts } from '../scripts/assembled.ts';
 import type { Settings } from '../settings.ts';
 import { containerOf, seedContainer, thawBeforeStop } from './container.ts';
 import { gitSecretPath, kept, onVolume, volumePath } from './layout.ts';
@@ -13,13 +13,11 @@ import { distinct, mountsOf, seedsOf, type Seed } from './mounts.ts';
 import { planScriptOf } from './plan-script.ts';
 import { resourcesOf } from './resources.ts';
 import { sharedMountsOf } from './shared-folders.ts';
-import { script, verbatim } from './text.ts';
+import { verbatim } from './text.ts';
 import { isUserFixed, usersOf, type Users } from './users.ts';
 
-const entrypoint = script('home', 'commands', 'entrypoint');
-const files = ['library', script('library'), 'enter', script('enter')];
-const gitAuth = ['git-auth', readAsset(gitAuthScript)];
-const awaitReady = script('ready');
+const files = ['library', scripts.library, 'enter', scripts.enter];
+const gitAuth = ['git-auth', scripts.gitAuth];
 
 export function sharedSecretOf({ git }: Settings): string | undefined {
   return git?.shareCredentials ? git.secretRef?.name : undefined;
@@ -51,7 +49,7 @@ export function devContainerOf(
 
   const dev: V1Container = {
     ...common,
-    command: ['/bin/sh', '-c', entrypoint, 'berth', ...texts].map(verbatim),
+    command: ['/bin/sh', '-c', scripts.entrypoint, 'berth', ...texts].map(verbatim),
     workingDir: plan.workspaceFolder,
     envFrom: settings.envFrom,
     env: [...given, ...planned.filter(({ name }) => !given.some((other) => other.name === name))],
@@ -71,7 +69,7 @@ export function devContainerOf(
     // A probe costs about a second, so a bare image, whose entrypoint is done at once, goes without.
     ...((hasSteps || users.remote || settings.git) && {
       startupProbe: {
-        exec: { command: ['/bin/sh', '-c', awaitReady] },
+        exec: { command: ['/bin/sh', '-c', scripts.ready] },
         periodSeconds: 1,
         timeoutSeconds: 600,
         failureThreshold: 1_000_000,

@@ -1,6 +1,5 @@
 /** Puts text into a pod so that it stays text: Kubernetes expands `$(NAME)`, and a shell far more. */
 import { quote } from 'shlex';
-import { readAsset } from '../../assets.ts';
 import { splitAtContainerEnv } from '../../definition/variables.ts';
 
 /** For a container's command, arguments and variables. */
@@ -22,10 +21,4 @@ export function shellWord(text: string): string {
     return `"\${${piece.name}-${piece.fallback && `$(printf %s ${quote(piece.fallback)})`}}"`;
   });
   return words.join('') || "''";
-}
-
-/** Scripts of this folder, joined. Every pod carries them, so comments and indentation are left out. */
-export function script(...names: string[]): string {
-  const text = names.map((name) => readAsset(`src/workspace/scripts/${name}.sh`)).join('');
-  return text.replaceAll(/^ *(#(?!!).*)?\n|^ +/gm, '');
 }

@@ -8,14 +8,14 @@ import type { KubeClient } from '../../../kube/client.ts';
 import { exec } from '../../../kube/exec.ts';
 import type { Pod } from '../../../kube/objects.ts';
 import { podHashAnnotation } from '../../../workspace/labels.ts';
-import { script } from '../../../workspace/pod/text.ts';
+import { scripts } from '../../../workspace/scripts/assembled.ts';
 import { readSecret } from '../../../workspace/preparation/secrets.ts';
 import type { Settings } from '../../../workspace/settings.ts';
 import type { Observed } from '../step.ts';
 import { claimedAnnotation, memberLabel, poolLabel } from '../../../workspace/pool-member.ts';
 import { claimOn } from './record.ts';
 
-const scripts = [script('claim'), 'claim', script('commands', 'fit'), script('check-out')];
+const handOver = [scripts.handOverMember, 'hand-over', scripts.customizeMember, scripts.checkOut];
 
 export function adoptionOf({ workspace, volume, pooled }: Observed): { metadata: object } {
   const labels = { ...workspace.labels, [poolLabel]: null, [memberLabel]: null };
@@ -42,7 +42,7 @@ export async function fit(client: KubeClient, observed: Observed): Promise<{ com
   // The values travel as input: a command's words end up in the API server's audit log.
   const input = `${(await exportsOf(client, pod!.metadata.namespace, env)).join('')}:\n`;
   const target = { ...pod!.metadata, container: containerName };
-  const command = ['/bin/sh', '-c', ...scripts, git?.revision ?? '', source];
+  const command = ['/bin/sh', '-c', ...handOver, git?.revision ?? '', source];
   const { exitCode, stdout } = await exec(client.config, target, command, AbortSignal.timeout(30_000), input);
   if (exitCode !== 0) throw new Error(`exit code ${exitCode}`);
   const [word, commit] = stdout.text.trim().split(' ');

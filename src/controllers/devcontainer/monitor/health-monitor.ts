@@ -11,16 +11,15 @@ import type { KubeClient } from '../../../kube/client.ts';
 import { exec } from '../../../kube/exec.ts';
 import { keyOf, type Pod } from '../../../kube/objects.ts';
 import type { Leadership } from '../../../kube/leadership.ts';
-import { fingerprint } from '../../../text.ts';
+import { sameJson } from '../../../text.ts';
 import { examine } from './health-check.ts';
-import { script } from '../../../workspace/pod/text.ts';
-import type { Observed, Readings } from '../step.ts';
-
-const activityScript = script('activity');
+import { scripts } from '../../../workspace/scripts/assembled.ts';
+import { signatureOf, type MonitorTarget, type Readings } from './target.ts';
 
 interface Routine {
   /** What it was started for. */
   signature: string;
+  health?: Health;
   stop: AbortController;
   readings: Readings;
   /** One exec at a time, or the activity check would take the health check for a visitor. */
@@ -41,30 +40,38 @@ export class HealthMonitor {
     leadership.signal.addEventListener('abort', () => this.#routines.forEach(({ stop }) => stop.abort()));
   }
 
-  /** Starts or ends the checks that this workspace should have now, and answers with what they have found. */
-  follow({ owner, phase, pod, memory, settings }: Observed): Readings {
-    const { health, idleTimeout, state } = settings;
-    const isUp = (phase === 'running' || phase === 'degraded') && state === 'running' && !memory.processes;
-    const signature =
-      isUp && pod && (health ?? idleTimeout) ? fingerprint([pod.metadata.uid, health, idleTimeout]) : undefined;
-    if (this.#routines.get(owner.uid)?.signature !== signature) this.forget(owner.uid);
+  /** What the checks have found for exactly this target. Changes nothing. */
+  readingsOf(target: MonitorTarget): Readings {
+    const signature = signatureOf(target);
     if (!signature) return {};
-    if (!this.#routines.has(owner.uid)) {
-      const routine: Routine = {
-        signature,
-        stop: new AbortController(),
-        readings: { health: health && { failures: memory.healthFailures ?? 0 } },
-        inTurn: pLimit(1),
-        changed: (readings) => {
-          Object.assign(routine.readings, readings);
-          this.#wake(keyOf(owner));
-        },
-      };
-      this.#routines.set(owner.uid, routine);
-      if (health) void this.#checkHealth(routine, pod!, health);
-      if (idleTimeout) void this.#checkActivity(routine, pod!, milliseconds(idleTimeout));
-    }
-    return this.#routines.get(owner.uid)!.readings;
+    const routine = this.#routines.get(target.owner.uid);
+    if (routine?.signature === signature) return { ...routine.readings };
+    const isOtherCheck = routine !== undefined && !sameJson(routine.health, target.health);
+    return { health: target.health && { failures: isOtherCheck ? 0 : (target.recordedFailures ?? 0) } };
+  }
+
+  /** Starts, changes or stops the checks, so that they are those that the target asks for. */
+  follow(target: MonitorTarget): void {
+    const { owner, pod, health, idleTimeout } = target;
+    const signature = signatureOf(target);
+    if (this.#routines.get(owner.uid)?.signature === signature) return;
+    const readings = this.readingsOf(target);
+    this.forget(owner.uid);
+    if (!signature) return;
+    const routine: Routine = {
+      signature,
+      health,
+      stop: new AbortController(),
+      readings,
+      inTurn: pLimit(1),
+      changed: (found) => {
+        Object.assign(readings, found);
+        this.#wake(keyOf(owner));
+      },
+    };
+    this.#routines.set(owner.uid, routine);
+    if (health) void this.#checkHealth(routine, pod!, health);
+    if (idleTimeout) void this.#checkActivity(routine, pod!, milliseconds(idleTimeout));
   }
 
   forget(uid: string): void {
@@ -91,7 +98,7 @@ export class HealthMonitor {
     const target = { ...pod.metadata, container: containerName };
     await this.#repeat(routine, (everyMs * Math.random()) / 10, async (signal) => {
       const limit = AbortSignal.any([signal, AbortSignal.timeout(30_000)]);
-      const answer = await exec(this.#client.config, target, ['/bin/sh', '-c', activityScript], limit).catch(
+      const answer = await exec(this.#client.config, target, ['/bin/sh', '-c', scripts.activity], limit).catch(
         () => undefined,
       );
       // What cannot be read is not idle.

@@ -71,7 +71,7 @@ test('the package holds the files that its commands read', (t) => {
     wanted.filter((path) => !existsSync(join(folder, 'packed/lib/node_modules/berth', path))),
     [],
   );
-  t.true(wanted.includes('src/workspace/scripts/freeze.sh'));
+  t.true(wanted.includes('src/workspace/scripts/pause.sh'));
 });
 
 test('under an old Node with no way to get a newer one, it says what is needed in one line', async (t) => {

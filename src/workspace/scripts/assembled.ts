@@ -1,0 +1,26 @@
+/** Every script that runs in a workspace's pod, exactly as it is sent there. Tests and ShellCheck read the same text. */
+import { readAsset } from '../../assets.ts';
+import { gitAuthScript } from '../../helper/git-auth.ts';
+
+/** Joins files of this folder. Every pod carries them, so comments and indentation are left out. */
+function script(...names: string[]): string {
+  const text = names.map((name) => readAsset(`src/workspace/scripts/${name}.sh`)).join('');
+  return text.replaceAll(/^ *(#(?!!).*)?\n|^ +/gm, '');
+}
+
+export const scripts = {
+  // Part of the pod's manifest.
+  entrypoint: script('home', 'lifecycle-commands', 'entrypoint'),
+  library: script('library'),
+  enter: script('enter'),
+  gitAuth: readAsset(gitAuthScript),
+  seed: script('library', 'seed'),
+  ready: script('ready'),
+  // Sent through exec, also to pods that an earlier version of Berth created.
+  pause: script('pause'),
+  resume: script('resume'),
+  activity: script('activity'),
+  handOverMember: script('hand-over-member'),
+  customizeMember: script('lifecycle-commands', 'customize-member'),
+  checkOut: script('check-out'),
+};
