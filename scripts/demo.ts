@@ -91,7 +91,7 @@ async function demonstrate(): Promise<void> {
   heading('It is yours now. In another terminal:');
   const berth = `${BERTH_ENTER || `env KUBECONFIG=${process.env.KUBECONFIG}`} env BERTH_URL=${process.env.BERTH_URL} ${process.execPath} ${process.cwd()}/src/cli/berth.ts -n ${namespace}`;
   console.log(`  alias kubectl='${kubectl}'
-  alias berth='${berth}'
+  alias berth='${berth}'${BERTH_ENTER ? `\n  alias in-cluster='${BERTH_ENTER}'` : ''}
   kubectl exec -it hello -- sh
   kubectl patch dc hello --type merge -p '{"spec": {"state": "paused"}}'
   kubectl apply -f ${process.cwd()}/examples/watchers
