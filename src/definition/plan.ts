@@ -9,12 +9,15 @@ import { baseLayer, lastOf, lastWith, readLabel, readLayers, type Layer } from '
 import { applyDockerKeys, applyMetadata, noticeUnused } from './devcontainer/merge.ts';
 import type { Metadata } from './devcontainer/schema.ts';
 import type { Container, ImageConfig, Plan, Sources } from './types.ts';
+import { recordLookups } from './variables.ts';
 
 /**
  * Merges the image's label, the file and the inline keys, in that order, by the specification's rules.
  * Which images are needed does not depend on the label: plan without one to learn that, then again with it.
  */
-export function planOf(sources: Sources, image?: ImageConfig): Plan {
+export function planOf(given: Sources, image?: ImageConfig): Plan {
+  const variablesRead = new Set<string>();
+  const sources = { ...given, env: recordLookups(given.env, variablesRead) };
   const draft: Draft = { sources, pod: { hosts: {} }, notices: new Set(), missing: new Set(), meter: newMeter() };
   const { layers, variables } = readLayers(sources);
   const base = baseLayer(layers);
@@ -53,6 +56,7 @@ export function planOf(sources: Sources, image?: ImageConfig): Plan {
     hostRequirements,
     notices: [...draft.notices],
     missing: [...draft.missing],
+    variablesRead: [...variablesRead].toSorted(),
   };
 }
 

@@ -121,4 +121,9 @@ export interface Plan extends PodSettings {
   notices: string[];
   /** Files that the configuration names and the checkout lacks. */
   missing: string[];
+  /**
+   * The names that planning looked up in `Sources.env`, set or not, sorted. No other variable can change this plan.
+   * What is expanded only inside the pod is not listed: a command's `$NAME`, or `${containerEnv:NAME}` in `remoteEnv`.
+   */
+  variablesRead: string[];
 }

@@ -6,7 +6,7 @@ import { DefinitionError } from './error.ts';
  * What `${localEnv:…}` reads. `null` marks a variable that is set but whose value only the pod may see, such as a
  * Secret's. It becomes the late reference `${containerEnv:…}`, so its value is never in a plan.
  */
-export type LocalEnv = ReadonlyMap<string, string | null>;
+export type LocalEnv = Pick<ReadonlyMap<string, string | null>, 'get'>;
 
 export interface Variables {
   env: LocalEnv;
@@ -22,6 +22,16 @@ export interface ContainerEnvReference {
 
 const variablePattern = /\$\{([^:{}]*)(?::([^:{}]*)(?::([^{}]*))?)?\}/g;
 const latePattern = /\$\{containerEnv:([A-Za-z_]\w*)(?::([^{}]*))?\}/g;
+
+/** Wraps `env` so that each lookup adds its name to `names`, whether or not the variable is set. */
+export function recordLookups(env: LocalEnv, names: Set<string>): LocalEnv {
+  return {
+    get(name) {
+      names.add(name);
+      return env.get(name);
+    },
+  };
+}
 
 export function localValue(env: LocalEnv, name: string): string | undefined {
   const value = env.get(name);

@@ -26,7 +26,7 @@ export function setContainerEnv(setting: Setting, name: string, value: string, i
   const { env } = setting.draft.sources;
   const references = containerEnvReferences(value);
   const own = imageEnv(references.length > 0 ? image : undefined);
-  const needed = references.find((reference) => !env.has(reference.name));
+  const needed = references.find((reference) => env.get(reference.name) === undefined);
   if (needed && !image) {
     return notice(setting, `containerEnv.${name} is not set: it needs the image's ${needed.name}; use remoteEnv`);
   }

@@ -74,7 +74,7 @@ export function noticeUnused(draft: Draft, { value, where }: Layer, isCompose: b
     say(['initializeCommand'], "is not run: it is meant for the developer's own machine");
   }
   for (const name of Object.keys(value.secrets ?? {})) {
-    if (!draft.sources.env.has(name)) say(['secrets', name], 'is not set; give it in env or envFrom');
+    if (draft.sources.env.get(name) === undefined) say(['secrets', name], 'is not set; give it in env or envFrom');
   }
   const foreign = isCompose ? ['runArgs', 'appPort', 'workspaceMount'] : ['service', 'runServices'];
   for (const key of foreign) if (value[key]) say([key], `is ignored ${isCompose ? 'with' : 'without'} Compose`);
