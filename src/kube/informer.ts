@@ -30,6 +30,7 @@ export class Informer<T extends KubeObject> {
   readonly #trim: InformerOptions<T>['trim'];
   readonly #objects = new IndexedMap<T>();
   readonly #listeners = new Set<Listener<T>>();
+  readonly #finalStateListeners = new Set<(object: T) => void>();
   readonly #reflectors = new Map<string | undefined, Reflector<T>>();
   readonly #troubled = new Set<string | undefined>();
   readonly #unlisted = new Set<string | undefined>();
@@ -76,6 +77,11 @@ export class Informer<T extends KubeObject> {
     until.addEventListener('abort', () => this.#listeners.delete(listener), { once: true });
   }
 
+  /** Hears the final state of each object whose deletion the watch reports. A deletion that a list reveals has none. */
+  onFinalState(listener: (object: T) => void): void {
+    this.#finalStateListeners.add(listener);
+  }
+
   /** Takes the API server's answer to a write, so that the next read sees it. Listeners hear of it from the watch. */
   remember(object: T): void {
     const reflector = this.#reflectors.get(undefined) ?? this.#reflectors.get(object.metadata.namespace);
@@ -112,7 +118,10 @@ export class Informer<T extends KubeObject> {
         resolve();
       },
       put: (object) => this.#notify(object, this.#store(object)),
-      removed: (object) => this.#remove(object),
+      removed: (object) => {
+        for (const listener of this.#finalStateListeners) listener(object);
+        this.#remove(object);
+      },
       health: (error) => this.#report(namespace, error),
     });
     this.#reflectors.set(namespace, reflector);

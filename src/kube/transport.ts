@@ -16,8 +16,12 @@ const throttledRetries = 4;
 export class ApiError extends Error {
   readonly code: number;
 
-  constructor(code: number, message: string) {
+  /** The Status object of the response, if it had one. */
+  readonly status?: V1Status;
+
+  constructor(code: number, message: string, status?: V1Status) {
     super(message);
+    this.status = status;
     this.code = code;
   }
 }
@@ -28,7 +32,7 @@ export function hasCode(error: unknown, ...codes: number[]): error is ApiError {
 
 export function refusalOf(code: number, contentType: unknown, body: string): ApiError {
   const status = contentType === 'application/json' ? (JSON.parse(body) as V1Status) : undefined;
-  return new ApiError(code, status?.message ?? `HTTP ${code}: ${body.slice(0, 200)}`);
+  return new ApiError(code, status?.message ?? `HTTP ${code}: ${body.slice(0, 200)}`, status);
 }
 
 export interface Request {
