@@ -3,7 +3,7 @@ import type { DevContainerSpec } from '../api/devcontainer.ts';
 import { group } from '../api/resource.ts';
 import { controllerOf, type KubeObject, type Pod, type Volume } from '../kube/objects.ts';
 import { fingerprint } from '../text.ts';
-import { stateOf } from './pod-state.ts';
+import { stateOf } from './readiness/pod-state.ts';
 import { preparedOn, type Prepared } from './preparation/record.ts';
 import type { Settings } from './settings.ts';
 

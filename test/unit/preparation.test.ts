@@ -1,5 +1,5 @@
 import test from 'ava';
-import { stateOf } from '../../src/workspace/pod-state.ts';
+import { stateOf } from '../../src/workspace/readiness/pod-state.ts';
 import { decidePreparation, spareHelper } from '../../src/workspace/preparation/decide.ts';
 import { preparedOn } from '../../src/workspace/preparation/record.ts';
 import { volumeWith, workspaceWith } from '../support/preparing.ts';

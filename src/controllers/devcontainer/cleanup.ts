@@ -3,7 +3,7 @@ import type { Logger } from 'pino';
 import { devContainers } from '../../api/devcontainer.ts';
 import { controllerOf, pods, volumes, type Ref } from '../../kube/objects.ts';
 import { StaleCache } from '../../runtime/loop.ts';
-import type { Cluster } from './actions.ts';
+import type { Cluster } from './act.ts';
 import { nameLabel } from '../../workspace/labels.ts';
 import { volumeOf } from './observe.ts';
 import { releaseOf } from '../../workspace/volume.ts';

@@ -5,7 +5,7 @@ import type { Pod } from '../../kube/objects.ts';
 import { afterCrash, lookAfter } from './decide-running.ts';
 import { needsFitting, needsHelperToFetch } from './claim/hand-over.ts';
 import { podHashAnnotation } from '../../workspace/labels.ts';
-import { hasEnded, stateOf } from '../../workspace/pod-state.ts';
+import { hasEnded, stateOf } from '../../workspace/readiness/pod-state.ts';
 import {
   decideFetch,
   decidePreparation,
@@ -15,7 +15,7 @@ import {
 } from '../../workspace/preparation/decide.ts';
 import { after, enter, restartObserved, remember, replace, retire, type Observed, type Step } from './step.ts';
 import { volumeUpkeep, whyUnusable } from '../../workspace/volume.ts';
-import { waitForPod, waitForRemoval } from '../../workspace/waiting.ts';
+import { waitForPod, waitForRemoval } from '../../workspace/readiness/waiting.ts';
 
 const rest: Step = { do: 'wait' };
 

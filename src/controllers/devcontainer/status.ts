@@ -5,7 +5,7 @@ import { conditionsOf, unrecorded, type Cause, type ConditionState } from '../..
 import { clip, sameJson } from '../../text.ts';
 import { isOutdated } from './decide.ts';
 import { projectFoldersAnnotation } from '../../workspace/labels.ts';
-import { stateOf } from '../../workspace/pod-state.ts';
+import { stateOf } from '../../workspace/readiness/pod-state.ts';
 import { preparedOn } from '../../workspace/preparation/record.ts';
 import type { Observed } from './step.ts';
 import { isRecorded, lastChange, maxMessageLength } from './history/transitions.ts';

@@ -1,7 +1,7 @@
 /** Makes a member with the very steps that start a DevContainer. It has no history, so where one would go on, it ends. */
 import { pools, type Pool } from '../../api/pool.ts';
 import { group } from '../../api/resource.ts';
-import { act, type Cluster } from '../devcontainer/actions.ts';
+import { act, type Cluster } from '../devcontainer/act.ts';
 import { memberLabel, memberPinOf, poolLabel } from '../../workspace/pool-member.ts';
 import { decide } from '../devcontainer/decide.ts';
 import { managedLabels } from '../../workspace/labels.ts';

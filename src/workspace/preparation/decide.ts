@@ -9,7 +9,7 @@ import { controllerOf, type Pod, type Volume } from '../../kube/objects.ts';
 import { matchesSelector } from '../../kube/selector.ts';
 import type { Cause } from '../../runtime/conditions.ts';
 import { isUnclaimed } from '../pool-member.ts';
-import { helperStateOf } from '../pod-state.ts';
+import { helperStateOf } from '../readiness/pod-state.ts';
 import { buildPod } from '../pod/pod.ts';
 import { clashOf } from '../pod/shared-folders.ts';
 import type { Workspace } from '../workspace.ts';

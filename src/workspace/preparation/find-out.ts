@@ -1,6 +1,6 @@
 import { DefinitionError } from '../../definition/error.ts';
 import type { KubeClient } from '../../kube/client.ts';
-import { helperStateOf } from '../pod-state.ts';
+import { helperStateOf } from '../readiness/pod-state.ts';
 import { preparedOf } from './blueprint.ts';
 import type { Finding, Preparing } from './decide.ts';
 import type { Inspector } from './inspector.ts';

@@ -13,7 +13,7 @@ import { hostOf, isLocalRegistry } from '../../registry/reference.ts';
 import { maxResponseBytes, type RegistryAccess } from '../../registry/session.ts';
 import type { Workspace } from '../workspace.ts';
 import { nothingFound } from './blueprint.ts';
-import { readSecret } from './secrets.ts';
+import { readSecret } from '../secrets.ts';
 
 /** A slow registry is waited for, since starting without the label may mean starting as the wrong user. */
 const timeoutMs = 30_000;

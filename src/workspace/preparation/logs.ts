@@ -5,7 +5,7 @@ import { pathOf, pods, type Pod } from '../../kube/objects.ts';
 import type { Cause } from '../../runtime/conditions.ts';
 import { parseJson } from '../../text.ts';
 import type { Workspace } from '../workspace.ts';
-import { maxSecretCharacters, redactorFor } from './secrets.ts';
+import { maxSecretCharacters, redactorFor } from '../secrets.ts';
 
 export interface Log {
   pod: Pod;

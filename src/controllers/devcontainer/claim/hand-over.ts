@@ -9,7 +9,7 @@ import { exec } from '../../../kube/exec.ts';
 import type { Pod } from '../../../kube/objects.ts';
 import { podHashAnnotation } from '../../../workspace/labels.ts';
 import { scripts } from '../../../workspace/scripts/assembled.ts';
-import { readSecret } from '../../../workspace/preparation/secrets.ts';
+import { readSecret } from '../../../workspace/secrets.ts';
 import type { Settings } from '../../../workspace/settings.ts';
 import type { Observed } from '../step.ts';
 import { claimedAnnotation, memberLabel, poolLabel } from '../../../workspace/pool-member.ts';

@@ -1,8 +1,8 @@
 /** Reads a pod's status into the few states that matter to a workspace. Pure. */
 import type { V1ContainerStatus } from '@kubernetes/client-node';
-import { containerName } from '../api/devcontainer.ts';
-import type { Pod } from '../kube/objects.ts';
-import type { Cause } from '../runtime/conditions.ts';
+import { containerName } from '../../api/devcontainer.ts';
+import type { Pod } from '../../kube/objects.ts';
+import type { Cause } from '../../runtime/conditions.ts';
 
 /** Taken away from outside. */
 type Lost = { is: 'lost'; cause: Cause };

@@ -1,8 +1,8 @@
 /** Says why a pod is slow to come or go. An ordinary wait gets no remark, and so costs no status write. Pure. */
-import type { Pod } from '../kube/objects.ts';
-import type { Cause } from '../runtime/conditions.ts';
+import type { Pod } from '../../kube/objects.ts';
+import type { Cause } from '../../runtime/conditions.ts';
 import { settingUp } from './pod-state.ts';
-import { nextLook, type Observed, type Rest } from '../controllers/devcontainer/step.ts';
+import { nextLook, type Observed, type Rest } from '../../controllers/devcontainer/step.ts';
 
 /** A new pod is unschedulable for a moment while its volume is provisioned. Creation times are whole seconds. */
 const ordinaryStartMs = 3000;

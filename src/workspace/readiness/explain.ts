@@ -1,8 +1,8 @@
 import type { CoreV1Event } from '@kubernetes/client-node';
-import type { KubeClient } from '../kube/client.ts';
-import { events, type Metadata } from '../kube/objects.ts';
-import type { Cause } from '../runtime/conditions.ts';
-import type { Rest } from '../controllers/devcontainer/step.ts';
+import type { KubeClient } from '../../kube/client.ts';
+import { events, type Metadata } from '../../kube/objects.ts';
+import type { Cause } from '../../runtime/conditions.ts';
+import type { Rest } from '../../controllers/devcontainer/step.ts';
 
 /** What a workspace is waiting for, with what only Events can tell. */
 export async function explain(client: KubeClient, { waiting, askEventsOf }: Rest): Promise<Cause | undefined> {

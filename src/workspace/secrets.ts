@@ -1,7 +1,7 @@
-import type { KubeClient } from '../../kube/client.ts';
-import { secrets } from '../../kube/objects.ts';
-import { lineRedactor, type Redact } from '../../redact.ts';
-import type { Workspace } from '../workspace.ts';
+import type { KubeClient } from '../kube/client.ts';
+import { secrets } from '../kube/objects.ts';
+import { lineRedactor, type Redact } from '../redact.ts';
+import type { Workspace } from './workspace.ts';
 
 /** Masking runs in the operator, and costs the text's length times the secrets'. */
 export const maxSecretCharacters = 16 * 1024;
