@@ -1,34 +1,53 @@
-/** A command in a container, with its streams open for as long as it runs. Needs Kubernetes 1.30. */
+/**
+ * The client of `pods/exec`: a command in a container, whose streams stay open while it runs. Needs Kubernetes 1.30.
+ *
+ * Only version 5 of the protocol can end stdin while output goes on. But the API server translates that version, and
+ * reports exit code 0 if its own connection to the node breaks. Version 4 passes through to the container runtime, so
+ * its exit code is always the command's. Version 5 is therefore used only when stdin is a pipe.
+ */
 import type { KubeConfig, V1Status } from '@kubernetes/client-node';
 import { Channels } from './channels.ts';
-import { exitCodeOf } from './exec.ts';
 import { pathOf, pods, type Ref } from './objects.ts';
 
-/** The first version in which the input can end while the output goes on. */
-const protocol = 'v5.channel.k8s.io';
 const channel = { stdin: 0, stdout: 1, stderr: 2, status: 3, resize: 4, close: 255 };
+
+export interface ContainerRef extends Ref {
+  container: string;
+}
 
 export interface TerminalSize {
   columns: number;
   rows: number;
 }
 
-export type ProcessEvent = { stream: 'stdout' | 'stderr'; data: Buffer } | { exitCode: number };
+export interface OutputChunk {
+  stream: 'stdout' | 'stderr';
+  data: Buffer;
+}
+
+interface StartOptions {
+  /** With a terminal, stderr arrives as stdout. */
+  stdin: 'none' | 'pipe' | 'terminal';
+  /** Bounds the handshake only. */
+  signal: AbortSignal;
+}
 
 export class RemoteProcess {
   readonly #channels: Channels;
+  #status?: V1Status;
 
-  /** `signal` bounds the handshake alone. */
   static async start(
     config: KubeConfig,
-    target: Ref & { container: string },
+    target: ContainerRef,
     command: string[],
-    { tty, signal }: { tty: boolean; signal: AbortSignal },
+    { stdin, signal }: StartOptions,
   ): Promise<RemoteProcess> {
-    const query = new URLSearchParams({ container: target.container, stdin: 'true', stdout: 'true' });
-    query.set(tty ? 'tty' : 'stderr', 'true');
+    const query = new URLSearchParams({ container: target.container, stdout: 'true' });
+    query.set(stdin === 'terminal' ? 'tty' : 'stderr', 'true');
+    if (stdin !== 'none') query.set('stdin', 'true');
     for (const word of command) query.append('command', word);
     const path = `${pathOf(pods, target)}/exec?${query.toString()}`;
+    const protocol = stdin === 'pipe' ? 'v5.channel.k8s.io' : 'v4.channel.k8s.io';
     return new RemoteProcess(await Channels.open(config, path, protocol, signal));
   }
 
@@ -36,25 +55,31 @@ export class RemoteProcess {
     this.#channels = channels;
   }
 
-  /** Output, and last the exit code. Throws if there is none. Reading may stop and go on later. */
-  async *events(): AsyncGenerator<ProcessEvent> {
+  /** Yields output until the command or the connection ends. A later call continues where an earlier one stopped. */
+  async *output(): AsyncGenerator<OutputChunk> {
     for await (const { channel: from, data } of this.#channels.frames()) {
-      if (from !== channel.status) {
-        yield { stream: from === channel.stdout ? 'stdout' : 'stderr', data };
-        continue;
+      if (from === channel.status) {
+        this.#status = JSON.parse(data.toString()) as V1Status;
+        return;
       }
-      const status = JSON.parse(data.toString()) as V1Status;
-      const exitCode = exitCodeOf(status);
-      if (exitCode === undefined) throw new Error(status.message);
-      return yield { exitCode };
+      yield { stream: from === channel.stdout ? 'stdout' : 'stderr', data };
     }
-    throw new Error('the connection closed');
+  }
+
+  /** Call this once `output` has ended. It throws if the command could not be run, or the connection broke. */
+  exitCode(): number {
+    if (!this.#status) throw new Error('the connection closed before the command ended');
+    const { status, details, message } = this.#status;
+    const code = status === 'Success' ? '0' : details?.causes?.find(({ reason }) => reason === 'ExitCode')?.message;
+    if (code === undefined) throw new Error(message);
+    return Number(code);
   }
 
   write(data: Uint8Array): Promise<void> {
     return this.#channels.send(channel.stdin, data);
   }
 
+  /** Only for a pipe: the input of a terminal has no end. */
   endInput(): Promise<void> {
     return this.#channels.send(channel.close, Buffer.of(channel.stdin));
   }
@@ -63,7 +88,7 @@ export class RemoteProcess {
     return this.#channels.send(channel.resize, Buffer.from(JSON.stringify({ Width: columns, Height: rows })));
   }
 
-  /** Hangs up. The command sees the end of its input, and is not signalled. */
+  /** Disconnects. The command sees the end of its input, and gets no signal. */
   close(): void {
     this.#channels.close();
   }

@@ -59,7 +59,10 @@ export class Session {
     const giveUp = (): void => session?.close();
     signal.addEventListener('abort', giveUp);
     try {
-      session = new Session(place, await RemoteProcess.start(place.config, place, words, { tty, signal }));
+      session = new Session(
+        place,
+        await RemoteProcess.start(place.config, place, words, { stdin: tty ? 'terminal' : 'pipe', signal }),
+      );
       // A shell may complain first, of a locale for instance.
       session.#pid = /\d*$/.exec((await session.#readMark()).before.toString())![0];
       return session;
@@ -86,12 +89,8 @@ export class Session {
       await this.#process.write(Buffer.from('\n'));
       await deliver(streams.stdout, (await this.#readMark(streams.stderr)).after);
       void this.#feed(streams.stdin);
-      let exitCode = 0;
-      for await (const event of this.#process.events()) {
-        if ('data' in event) await deliver(streams[event.stream], event.data);
-        else ({ exitCode } = event);
-      }
-      return exitCode;
+      for await (const { stream, data } of this.#process.output()) await deliver(streams[stream], data);
+      return this.#process.exitCode();
     } catch (error) {
       throw new UserError(`lost the pod ${this.#place.name} after the command had started: ${messageOf(error)}`);
     } finally {
@@ -130,13 +129,13 @@ export class Session {
   /** The two streams are not ordered, so the command's first complaint may overtake the mark. */
   async #readMark(stderr?: Writable): Promise<{ before: Buffer; after: Buffer }> {
     let read = Buffer.alloc(0);
-    for await (const event of this.#process.events()) {
-      if (!('data' in event)) break;
+    for await (const event of this.#process.output()) {
       if (stderr && event.stream === 'stderr') await deliver(stderr, event.data);
       else read = Buffer.concat([read, event.data]);
       const at = read.indexOf(mark);
       if (at >= 0) return { before: read.subarray(0, at), after: read.subarray(at + 1) };
     }
+    this.#process.exitCode();
     throw new Error(read.toString() || 'its shell ended');
   }
 }
