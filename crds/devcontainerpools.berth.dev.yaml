@@ -224,7 +224,7 @@ spec:
                           type: string
                           minLength: 1
                           maxLength: 253
-                          description: The branch, tag or commit to clone; the default branch when unset. A checkout is never reset.
+                          description: The branch, tag or commit to clone. Defaults to the default branch. An existing checkout is never reset.
                           x-kubernetes-validations:
                             - rule: self.matches('^[^-+ :*][^ :*]*$')
                               message: write the name of a branch, a tag or a commit
@@ -232,7 +232,7 @@ spec:
                           type: string
                           minLength: 1
                           maxLength: 1024
-                          description: The devcontainer.json to use, if there are several or it is in no standard place.
+                          description: The path of the devcontainer.json to use. Needed if there are several, or if it is not at a standard path.
                         secretRef:
                           type: object
                           properties:
@@ -246,7 +246,7 @@ spec:
                                   message: "write the name of an object in this namespace: lower-case letters, digits, - and ."
                           required:
                             - name
-                          description: Holds `username` and `password` (and perhaps `ca.crt`), or `ssh-privatekey` and `known_hosts`.
+                          description: A Secret with `username`, `password` and optionally `ca.crt`, or with `ssh-privatekey` and `known_hosts`.
                         shareCredentials:
                           description: Lets git inside the workspace use the Secret, so that it can push.
                           type: boolean
@@ -255,7 +255,7 @@ spec:
                       x-kubernetes-validations:
                         - rule: "!has(self.shareCredentials) || !self.shareCredentials || has(self.secretRef)"
                           message: shareCredentials needs secretRef
-                      description: The repository to clone, whose own devcontainer.json is run.
+                      description: The repository to clone. Its devcontainer.json defines the workspace.
                     config:
                       type: object
                       properties:
@@ -264,7 +264,7 @@ spec:
                           minLength: 1
                           maxLength: 1024
                           description: The image to run. It needs `/bin/sh`.
-                      description: Keys of devcontainer.json, laid over the repository's.
+                      description: Keys of devcontainer.json. They are merged over the repository's file.
                       x-kubernetes-preserve-unknown-fields: true
                     env:
                       maxItems: 1000

@@ -215,7 +215,7 @@ spec:
                       type: string
                       minLength: 1
                       maxLength: 253
-                      description: The branch, tag or commit to clone; the default branch when unset. A checkout is never reset.
+                      description: The branch, tag or commit to clone. Defaults to the default branch. An existing checkout is never reset.
                       x-kubernetes-validations:
                         - rule: self.matches('^[^-+ :*][^ :*]*$')
                           message: write the name of a branch, a tag or a commit
@@ -223,7 +223,7 @@ spec:
                       type: string
                       minLength: 1
                       maxLength: 1024
-                      description: The devcontainer.json to use, if there are several or it is in no standard place.
+                      description: The path of the devcontainer.json to use. Needed if there are several, or if it is not at a standard path.
                     secretRef:
                       type: object
                       properties:
@@ -237,14 +237,14 @@ spec:
                               message: "write the name of an object in this namespace: lower-case letters, digits, - and ."
                       required:
                         - name
-                      description: Holds `username` and `password` (and perhaps `ca.crt`), or `ssh-privatekey` and `known_hosts`.
+                      description: A Secret with `username`, `password` and optionally `ca.crt`, or with `ssh-privatekey` and `known_hosts`.
                     shareCredentials:
                       description: Lets git inside the workspace use the Secret, so that it can push.
                       type: boolean
                   x-kubernetes-validations:
                     - rule: "!has(self.shareCredentials) || !self.shareCredentials || has(self.secretRef)"
                       message: shareCredentials needs secretRef
-                  description: The repository to clone, whose own devcontainer.json is run.
+                  description: The repository to clone. Its devcontainer.json defines the workspace.
                 config:
                   type: object
                   properties:
@@ -253,7 +253,7 @@ spec:
                       minLength: 1
                       maxLength: 1024
                       description: The image to run. It needs `/bin/sh`.
-                  description: Keys of devcontainer.json, laid over the repository's.
+                  description: Keys of devcontainer.json. They are merged over the repository's file.
                   x-kubernetes-preserve-unknown-fields: true
                 env:
                   maxItems: 1000
@@ -576,17 +576,17 @@ spec:
                       description: The commit of the checkout.
                     configPath:
                       type: string
-                      description: The devcontainer.json that was read.
+                      description: The path of the devcontainer.json that was used.
                     image:
                       type: string
                       description: The image, with its digest if its registry could be read.
                     remoteUser:
                       type: string
-                      description: The user of lifecycle commands, if that can be told from outside the image.
+                      description: The user that runs lifecycle commands, if it is known without starting the image.
                     workspaceFolder:
                       type: string
-                      description: The folder in which commands start.
-                  description: What the spec was found to mean. It is pinned until an edit or a requested restart.
+                      description: The working directory of commands.
+                  description: The values that the spec resolved to. They stay pinned until the spec is edited or a restart is requested.
                 notices:
                   description: What was asked for and not given, and why.
                   type: array

@@ -293,10 +293,10 @@ spec:
                       type: string
                       minLength: 1
                       maxLength: 253
-                      description: Built images go to `<registry>/<namespace>`. The operator's --build-registry when unset.
+                      description: Built images are pushed to `<registry>/<namespace>`. Defaults to the operator's --build-registry.
                       x-kubernetes-validations:
                         - rule: self.matches('^([-.a-zA-Z0-9]+|[[][0-9a-fA-F:]+[]])(:[0-9]{1,5})?(/[a-z0-9][-_.a-z0-9]*)*$')
-                          message: write a host and perhaps a path, such as registry.example.com/dev, without https:// or a tag
+                          message: write a host and optionally a path, such as registry.example.com/dev, without https:// or a tag
                     pushSecretRef:
                       type: object
                       properties:
@@ -310,7 +310,7 @@ spec:
                               message: "write the name of an object in this namespace: lower-case letters, digits, - and ."
                       required:
                         - name
-                      description: Holds `.dockerconfigjson` for the registry, and perhaps `ca.crt`.
+                      description: A Secret with `.dockerconfigjson` for the registry, and optionally `ca.crt`.
                     resources:
                       type: object
                       properties:
@@ -336,11 +336,11 @@ spec:
                                 message: write a quantity such as 500m, 2 or 10Gi
                           description: "What it may use at most, such as `memory: 4Gi`."
                           maxProperties: 32
-                      description: The compute resources of the pods that clone and build. Unset, they request 100m and 128Mi.
+                      description: The compute resources of the pods that clone and build. By default they request 100m and 128Mi.
                     securityContext:
                       type: object
                       properties: {}
-                      description: Laid over a build pod's security context, for seccomp or AppArmor profiles.
+                      description: Merged over a build pod's security context, for example to set a seccomp or AppArmor profile.
                       x-kubernetes-preserve-unknown-fields: true
                   description: How Dockerfiles and Features are built.
               description: Defaults for this namespace.

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 
-/** The package's own folder. This file is one level below it, both in `src` and bundled in `dist`. */
+/** The root of the npm package. This works because the file is one level below it, in `src` and in `dist` alike. */
 export const packageRoot: URL = new URL('../', import.meta.url);
 
 export function readAsset(path: string): string {

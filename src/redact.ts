@@ -1,21 +1,26 @@
 /**
- * Takes the values of Secrets out of text that will be kept. Pure.
- * It can cost the text's length times the secrets', so a whole answer is redacted only in the evaluator's process.
+ * Masks the values of Secrets in text that is stored or logged. Pure.
+ *
+ * In the worst case, the time taken is the text's length multiplied by the secrets' length. So a whole response body is
+ * redacted only in the expression evaluator's process, where it cannot block the operator.
  */
 
 const mask = '[redacted]';
-/** A much longer literal is too large for a regular expression, and the error would quote it. */
+/**
+ * Only this many characters of a secret are matched literally. A much longer pattern would be too large for a regular
+ * expression, and the resulting error would quote the secret.
+ */
 const maxLiteral = 2048;
 
 export type Redact = (text: string) => string;
 
 export function redactor(secrets: string[]): Redact {
   if (secrets.length === 0) return (text) => text;
-  const forms = [...new Set(secrets.flatMap(partsOf).flatMap(spellingsOf))].sort((a, b) => b.length - a.length);
+  const forms = [...new Set(secrets.flatMap(partsOf).flatMap(encodingsOf))].sort((a, b) => b.length - a.length);
   return (text) => {
-    const plain = plainEscapes(text);
-    const patterns = forms.filter(({ length }) => length <= plain.length).map(patternOf);
-    return patterns.length > 0 ? plain.replaceAll(new RegExp(patterns.join('|'), 'gi'), mask) : plain;
+    const normalized = normalizeJsonEscapes(text);
+    const patterns = forms.filter(({ length }) => length <= normalized.length).map(patternOf);
+    return patterns.length > 0 ? normalized.replaceAll(new RegExp(patterns.join('|'), 'gi'), mask) : normalized;
   };
 }
 
@@ -24,27 +29,32 @@ function patternOf(form: string): string {
   return RegExp.escape(form.slice(0, maxLiteral)) + rest;
 }
 
-/** For logs, which may be cut in the middle of a value of several lines. Masking very short ones would leave little. */
+/**
+ * Redacts each line of a secret on its own, because a log may be truncated in the middle of a multi-line value. Lines
+ * under four characters are not masked, since that would make the log unreadable.
+ */
 export function lineRedactor(secrets: string[]): Redact {
   const lines = secrets.flatMap((secret) => secret.split('\n').map((line) => line.trim()));
   return redactor(lines.filter(({ length }) => length >= 4));
 }
 
-/** A target may echo a credential without its scheme, or decoded. */
+/**
+ * The parts of a secret that a server may echo: all of it, the token of `Bearer TOKEN`, or decoded Basic credentials.
+ */
 function partsOf(secret: string): string[] {
   const [, scheme, credential] = /^(\S+) +(\S.*)$/.exec(secret) ?? [];
   const login = scheme?.toLowerCase() === 'basic' ? Buffer.from(credential!, 'base64').toString() : '';
   return [secret, credential ?? '', login, login.slice(login.indexOf(':') + 1)].filter((part) => part !== '');
 }
 
-function spellingsOf(part: string): string[] {
+function encodingsOf(part: string): string[] {
   const bytes = Buffer.from(part);
   const html = part.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;').replaceAll('"', '&quot;');
   const urls = [encodeURIComponent(part), encodeURI(part), new URLSearchParams({ '': part }).toString().slice(1)];
   const encoded = [bytes.toString('base64').replace(/=+$/, ''), bytes.toString('base64url'), bytes.toString('hex')];
   return [
     part,
-    plainEscapes(part),
+    normalizeJsonEscapes(part),
     JSON.stringify(part).slice(1, -1),
     bytes.toString('latin1'),
     html,
@@ -53,8 +63,10 @@ function spellingsOf(part: string): string[] {
   ];
 }
 
-/** JSON can spell any character as an escape. This brings each to the one spelling that `JSON.stringify` uses. */
-function plainEscapes(text: string): string {
+/**
+ * JSON can write any character as an escape. This rewrites each escape as `JSON.stringify` would, so that it matches.
+ */
+function normalizeJsonEscapes(text: string): string {
   return text.replaceAll(/\\(?:u([0-9a-f]{4})|.)/gi, (escape, code?: string) => {
     if (code === undefined) return escape === '\\/' ? '/' : escape;
     const character = String.fromCharCode(Number.parseInt(code, 16));

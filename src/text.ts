@@ -1,18 +1,18 @@
 import { hash } from 'node:crypto';
 import type * as z from 'zod';
 
-/** Text from outside, cut to a length that a status can hold and free of what PostgreSQL refuses. */
+/** Truncates untrusted text to `length`, and replaces what PostgreSQL refuses: NUL and unpaired surrogates. */
 export function clip(text: string, length: number): string {
   const cut = text.length > length ? `${text.slice(0, length - 1)}…` : text;
   return cut.toWellFormed().replaceAll('\0', '\uFFFD');
 }
 
-/** A short, stable name for a JSON value. The order of an object's keys does not matter. */
+/** A short hash of a JSON value that ignores the order of keys. It is stored, so the algorithm must never change. */
 export function fingerprint(value: unknown): string {
   return hash('sha256', JSON.stringify(value, sortKeys)).slice(0, 20);
 }
 
-/** Whether two JSON values are the same. The order of an object's keys does not matter, nor do unset ones. */
+/** Whether two JSON values are equal, ignoring the order of keys and keys whose value is undefined. */
 export function sameJson(a: unknown, b: unknown): boolean {
   if (a === b) return true;
   if (!isObject(a) || !isObject(b) || Array.isArray(a) !== Array.isArray(b)) return false;
@@ -21,10 +21,10 @@ export function sameJson(a: unknown, b: unknown): boolean {
   return true;
 }
 
-/** Undefined for text that is not JSON of this shape. */
-export function parseJson<T>(text: string, shape: z.ZodType<T>): T | undefined {
+/** Parses and validates JSON. Returns undefined if the text is not JSON or does not match the schema. */
+export function parseJson<T>(text: string, schema: z.ZodType<T>): T | undefined {
   try {
-    return shape.parse(JSON.parse(text));
+    return schema.parse(JSON.parse(text));
   } catch {
     return undefined;
   }

@@ -1,9 +1,9 @@
 import { setTimeout } from 'node:timers/promises';
 
-/** About 24 days. Node fires a timer with a longer delay at once. */
+/** The longest delay that `setTimeout` supports, about 24 days. Node fires a longer one immediately. */
 export const longestTimerMs = 2 ** 31 - 1;
 
-/** A delay that a timer can take: not negative, and not so long that it overflows. */
+/** Clamps a delay to the range that `setTimeout` supports. */
 export function timerDelay(ms: number): number {
   return Math.min(Math.max(ms, 0), longestTimerMs);
 }

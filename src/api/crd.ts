@@ -1,3 +1,4 @@
+/** Generates each CustomResourceDefinition from its resource's Zod schema. */
 import * as z from 'zod';
 import { devContainers } from './devcontainer.ts';
 import { rules } from './fields.ts';
@@ -45,11 +46,11 @@ export function objectSchema({ description, spec, status, rules: objectRules }: 
       apiVersion: { type: 'string', description: 'The version of this schema.' },
       kind: { type: 'string', description: 'The kind of this object.' },
       metadata: { type: 'object' },
-      spec: structural(spec),
-      // Without a status, kstatus and Argo CD would take a brand-new object for healthy.
-      // It has one writer, so the API server is spared from tracking who owns each of its fields.
+      spec: structuralSchema(spec),
+      // The default matters: kstatus and Argo CD treat an object without a status as healthy. The map is atomic because
+      // only the operator writes it, so the API server need not track a manager for each field.
       status: status && {
-        ...structural(status),
+        ...structuralSchema(status),
         'x-kubernetes-map-type': 'atomic',
         default: { observedGeneration: -1 },
       },
@@ -57,15 +58,15 @@ export function objectSchema({ description, spec, status, rules: objectRules }: 
   };
 }
 
-/** JSON Schema, narrowed to the structural subset that a CRD may use. */
-function structural(schema: z.ZodType): object {
+/** Converts a Zod schema to a structural schema, the subset of OpenAPI that a CRD accepts. */
+function structuralSchema(schema: z.ZodType): object {
   return z.toJSONSchema(schema, {
     target: 'openapi-3.0',
     override: ({ jsonSchema: node }) => {
-      const others = node.additionalProperties;
-      const isOpen = typeof others === 'object' && Object.keys(others).length === 0;
+      const additional = node.additionalProperties;
+      const isOpen = typeof additional === 'object' && Object.keys(additional).length === 0;
       if (isOpen) node['x-kubernetes-preserve-unknown-fields'] = true;
-      if (isOpen || others === false) delete node.additionalProperties;
+      if (isOpen || additional === false) delete node.additionalProperties;
       if (node['x-kubernetes-int-or-string']) delete node.anyOf;
       if (node.minimum === Number.MIN_SAFE_INTEGER) delete node.minimum;
       if (node.maximum === Number.MAX_SAFE_INTEGER) delete node.maximum;

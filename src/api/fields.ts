@@ -2,7 +2,7 @@
 import * as z from 'zod';
 import { durationAdvice, durationPattern } from './duration.ts';
 
-/** A CEL rule that the API server checks at `kubectl apply`. Its message says what to write. */
+/** A CEL validation rule, which the API server enforces. Its message tells the user what to write instead. */
 export interface Rule {
   rule: string;
   message: string;
@@ -23,7 +23,7 @@ export function text(description: string, maxLength = 253): z.ZodString {
   return z.string().min(1).max(maxLength).describe(description);
 }
 
-/** The name of another object. It becomes part of a request's path, so nothing else is let through. */
+/** The name of another object. It is validated strictly because it becomes part of a request's path. */
 export function objectName(description: string): z.ZodString {
   return text(description).meta(
     rules({
@@ -67,7 +67,7 @@ export function stringMap(description: string): z.ZodRecord<z.ZodString, z.ZodSt
   return z.record(z.string(), z.string()).describe(description);
 }
 
-/** An object in a form that is defined elsewhere, and checked by whoever receives it. */
+/** An object that the CRD does not validate, such as part of a pod's spec. Whatever consumes it does. */
 export function opaque<T>(description: string): z.ZodType<T> {
   return z.looseObject({}).describe(description) as unknown as z.ZodType<T>;
 }

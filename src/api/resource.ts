@@ -5,6 +5,7 @@ import type { Rule } from './fields.ts';
 export const group = 'berth.dev';
 export const version = 'v1alpha1';
 
+/** A column of `kubectl get`. */
 export interface Column {
   name: string;
   type: 'string' | 'integer' | 'date';
@@ -13,13 +14,13 @@ export interface Column {
   priority?: 1;
 }
 
-/** Everything that there is to say about one of Berth's resources. Its CRD is made from this. */
+/** The definition of one custom resource. Its CRD and its reference page are generated from this. */
 export interface Resource<T extends KubeObject = KubeObject> extends Kind<T> {
   description: string;
   shortNames?: string[];
   spec: z.ZodType;
   status?: z.ZodType;
-  /** Lets `kubectl scale` work. */
+  /** The scale subresource, for `kubectl scale`. */
   scale?: { specReplicasPath: string; statusReplicasPath: string };
   rules?: Rule[];
   columns: Column[];

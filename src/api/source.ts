@@ -1,4 +1,4 @@
-/** The parts of a spec that say where a workspace comes from. */
+/** The fields that say where a workspace comes from: its repository, its configuration and its builds. */
 import type { V1PodSecurityContext } from '@kubernetes/client-node';
 import * as z from 'zod';
 import { objectName, opaque, rules, text } from './fields.ts';
@@ -19,17 +19,19 @@ export const git = z
         message: 'write a URL such as https://host/path.git or git@host:path.git, and put any password in secretRef',
       }),
     ),
-    revision: text('The branch, tag or commit to clone; the default branch when unset. A checkout is never reset.')
+    revision: text(
+      'The branch, tag or commit to clone. Defaults to the default branch. An existing checkout is never reset.',
+    )
       .meta(
         rules({ rule: "self.matches('^[^-+ :*][^ :*]*$')", message: 'write the name of a branch, a tag or a commit' }),
       )
       .optional(),
     configPath: text(
-      'The devcontainer.json to use, if there are several or it is in no standard place.',
+      'The path of the devcontainer.json to use. Needed if there are several, or if it is not at a standard path.',
       1024,
     ).optional(),
     secretRef: secretRef(
-      'Holds `username` and `password` (and perhaps `ca.crt`), or `ssh-privatekey` and `known_hosts`.',
+      'A Secret with `username`, `password` and optionally `ca.crt`, or with `ssh-privatekey` and `known_hosts`.',
     ).optional(),
     shareCredentials: z
       .boolean()
@@ -42,29 +44,31 @@ export const git = z
       message: 'shareCredentials needs secretRef',
     }),
   )
-  .describe('The repository to clone, whose own devcontainer.json is run.');
+  .describe('The repository to clone. Its devcontainer.json defines the workspace.');
 
-/** Beside a poolRef, the URL is the template's. */
+/** A DevContainer with a `poolRef` takes the URL from the pool's template, so it may omit its own. */
 export const gitWithOptionalUrl = git.partial({ url: true }).meta(git.meta()!);
 
 export const config = z
   .looseObject({ image: text('The image to run. It needs `/bin/sh`.', 1024).optional() })
-  .describe("Keys of devcontainer.json, laid over the repository's.");
+  .describe("Keys of devcontainer.json. They are merged over the repository's file.");
 
 export const build = z
   .object({
-    registry: text("Built images go to `<registry>/<namespace>`. The operator's --build-registry when unset.").meta(
+    registry: text(
+      "Built images are pushed to `<registry>/<namespace>`. Defaults to the operator's --build-registry.",
+    ).meta(
       rules({
         rule: `self.matches('^${host}(:[0-9]{1,5})?(/[a-z0-9][-_.a-z0-9]*)*$')`,
-        message: 'write a host and perhaps a path, such as registry.example.com/dev, without https:// or a tag',
+        message: 'write a host and optionally a path, such as registry.example.com/dev, without https:// or a tag',
       }),
     ),
-    pushSecretRef: secretRef('Holds `.dockerconfigjson` for the registry, and perhaps `ca.crt`.'),
+    pushSecretRef: secretRef('A Secret with `.dockerconfigjson` for the registry, and optionally `ca.crt`.'),
     resources: computeResources.describe(
-      'The compute resources of the pods that clone and build. Unset, they request 100m and 128Mi.',
+      'The compute resources of the pods that clone and build. By default they request 100m and 128Mi.',
     ),
     securityContext: opaque<V1PodSecurityContext>(
-      "Laid over a build pod's security context, for seccomp or AppArmor profiles.",
+      "Merged over a build pod's security context, for example to set a seccomp or AppArmor profile.",
     ),
   })
   .partial()
@@ -73,10 +77,14 @@ export const build = z
 export const resolved = z
   .object({
     commit: z.string().describe('The commit of the checkout.'),
-    configPath: z.string().describe('The devcontainer.json that was read.'),
+    configPath: z.string().describe('The path of the devcontainer.json that was used.'),
     image: z.string().describe('The image, with its digest if its registry could be read.'),
-    remoteUser: z.string().describe('The user of lifecycle commands, if that can be told from outside the image.'),
-    workspaceFolder: z.string().describe('The folder in which commands start.'),
+    remoteUser: z
+      .string()
+      .describe('The user that runs lifecycle commands, if it is known without starting the image.'),
+    workspaceFolder: z.string().describe('The working directory of commands.'),
   })
   .partial()
-  .describe('What the spec was found to mean. It is pinned until an edit or a requested restart.');
+  .describe(
+    'The values that the spec resolved to. They stay pinned until the spec is edited or a restart is requested.',
+  );

@@ -1,20 +1,21 @@
-import type { Meter } from './parsing/document.ts';
+import type { ExpansionCounter } from './parsing/document.ts';
 import type { Container, PodSettings, Sources } from './types.ts';
 
-/** What is gathered for the whole pod while a configuration is read. */
+/** The parts of a plan that accumulate while its configuration is read. */
 export interface Draft {
   sources: Sources;
   pod: PodSettings;
   notices: Set<string>;
+  /** One message for each file that is required and is not in the checkout. */
   missing: Set<string>;
-  meter: Meter;
+  countExpansion: ExpansionCounter;
 }
 
-/** One setting on its way into one container. */
+/** One setting that is being applied: the container that it applies to, and where it was written. */
 export interface Setting {
   draft: Draft;
   container: Container;
-  /** Its `file:line`. Finding a line costs time, so it is asked for only when there is something to say. */
+  /** Returns `file:line`. It is a function because finding the line is slow, and only messages need it. */
   where: () => string;
 }
 
@@ -23,10 +24,12 @@ export function newContainer(name: string): Container {
   return { name, source: {}, env: {}, mounts: [], ports: [], limits: {}, ...security };
 }
 
-export function notice({ draft, where }: Omit<Setting, 'container'>, message: string): void {
+/** Tells the user about a setting that is not honoured. Planning continues. */
+export function addNotice({ draft, where }: Omit<Setting, 'container'>, message: string): void {
   draft.notices.add(`${where()}: ${message}`);
 }
 
+/** Reads a file. A missing one is recorded instead of thrown, so that a plan can list every missing file. */
 export function readRequired({ draft, where }: Omit<Setting, 'container'>, path: string): string | undefined {
   const text = draft.sources.read(path);
   if (text === undefined) draft.missing.add(`${where()}: ${path} is not in the checkout`);

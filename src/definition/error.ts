@@ -1,4 +1,4 @@
-/** A configuration that cannot run. */
+/** A configuration that Berth cannot run. The message starts with `file:line`, and `reason` goes in the status. */
 export class DefinitionError extends Error {
   readonly reason: string;
 

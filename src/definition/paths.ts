@@ -1,15 +1,19 @@
 import { posix } from 'node:path';
 import type { Sources } from './types.ts';
 
+/** Where the pod mounts the folder that holds the checkout. */
 export const workspacesFolder = '/workspaces';
 
-/** Paths in a configuration start at its file's folder. */
+/** The folder that holds devcontainer.json. Relative paths in that file start here. */
 export function configFolder({ configPath }: Pick<Sources, 'configPath'>): string {
   return posix.dirname(configPath ?? '.');
 }
 
-/** A path as written in a file of `folder`, made relative to the checkout. It starts with `..` if it leaves it. */
-export function inCheckout({ checkout }: Sources, folder: string, path: string): string {
+/**
+ * Resolves `path`, which is relative to `folder`, to a path relative to the checkout. A path outside the checkout
+ * starts with `..`.
+ */
+export function toCheckoutPath({ checkout }: Sources, folder: string, path: string): string {
   return posix.relative(checkout, posix.resolve(checkout, folder, path)) || '.';
 }
 

@@ -1,24 +1,33 @@
 import { containerName } from '../api/devcontainer.ts';
 import { lifecycleOf } from './devcontainer/lifecycle-commands.ts';
 import { applyCompose } from './compose/project.ts';
-import { newMeter, type Document } from './parsing/document.ts';
-import { newContainer, notice, type Draft } from './draft.ts';
+import { newExpansionCounter, type Document } from './parsing/document.ts';
+import { newContainer, addNotice, type Draft } from './draft.ts';
 import { isWithin, workspacesFolder } from './paths.ts';
-import { featuresOf, foreseeFeatures, sourceOf } from './devcontainer/image-source.ts';
-import { baseLayer, lastOf, lastWith, readLabel, readLayers, type Layer } from './devcontainer/layers.ts';
-import { applyDockerKeys, applyMetadata, noticeUnused } from './devcontainer/merge.ts';
+import { featuresOf, noticeDockerFeatures, sourceOf } from './devcontainer/image-source.ts';
+import { baseLayer, lastValue, lastLayerWith, readLabel, readLayers, type Layer } from './devcontainer/layers.ts';
+import { applyDockerKeys, applyMetadata, noticeIgnoredKeys } from './devcontainer/merge.ts';
 import type { Metadata } from './devcontainer/schema.ts';
 import type { Container, ImageConfig, Plan, Sources } from './types.ts';
 import { recordLookups } from './variables.ts';
 
 /**
- * Merges the image's label, the file and the inline keys, in that order, by the specification's rules.
- * Which images are needed does not depend on the label: plan without one to learn that, then again with it.
+ * Turns a configuration into a plan. Pure.
+ *
+ * Merges the image's `devcontainer.metadata` label, devcontainer.json and `spec.config`, in that order, by the rules of
+ * the Dev Container specification. The label cannot change which images are needed, so callers plan once without
+ * `image` to learn them, and then again with it.
  */
 export function planOf(given: Sources, image?: ImageConfig): Plan {
   const variablesRead = new Set<string>();
   const sources = { ...given, env: recordLookups(given.env, variablesRead) };
-  const draft: Draft = { sources, pod: { hosts: {} }, notices: new Set(), missing: new Set(), meter: newMeter() };
+  const draft: Draft = {
+    sources,
+    pod: { hosts: {} },
+    notices: new Set(),
+    missing: new Set(),
+    countExpansion: newExpansionCounter(),
+  };
   const { layers, variables } = readLayers(sources);
   const base = baseLayer(layers);
   const isCompose = base.value.dockerComposeFile !== undefined;
@@ -28,7 +37,7 @@ export function planOf(given: Sources, image?: ImageConfig): Plan {
   if (!isCompose) dev.source = sourceOf(draft, layers, base.value);
   const features = featuresOf(layers);
   if (features) dev.source.features = features;
-  if (!image) foreseeFeatures(draft, layers);
+  if (!image) noticeDockerFeatures(draft, layers);
 
   const label = image?.metadata ? readLabel(draft, image.metadata, variables) : [];
   const metadata: Document<Metadata>[] = [...label, ...layers];
@@ -36,9 +45,9 @@ export function planOf(given: Sources, image?: ImageConfig): Plan {
   for (const layer of metadata) applyMetadata(draft, { dev, hostRequirements }, layer, image);
   for (const layer of layers) {
     if (!isCompose) applyDockerKeys(draft, dev, layer);
-    noticeUnused(draft, layer, isCompose);
+    noticeIgnoredKeys(draft, layer, isCompose);
   }
-  checkFolderIsKept(draft, dev, layers, variables.containerWorkspaceFolder);
+  noticeEphemeralFolder(draft, dev, layers, variables.containerWorkspaceFolder);
 
   return {
     configPath: sources.configPath,
@@ -47,10 +56,10 @@ export function planOf(given: Sources, image?: ImageConfig): Plan {
     dev,
     services,
     ...draft.pod,
-    remoteUser: lastOf(metadata, 'remoteUser') ?? dev.user,
+    remoteUser: lastValue(metadata, 'remoteUser') ?? dev.user,
     remoteEnv: Object.assign({}, ...metadata.map(({ value }) => value.remoteEnv)),
-    userEnvProbe: lastOf(metadata, 'userEnvProbe') ?? 'loginInteractiveShell',
-    overrideCommand: lastOf(metadata, 'overrideCommand') ?? !isCompose,
+    userEnvProbe: lastValue(metadata, 'userEnvProbe') ?? 'loginInteractiveShell',
+    overrideCommand: lastValue(metadata, 'overrideCommand') ?? !isCompose,
     entrypoints: label.flatMap(({ value }) => value.entrypoint || []),
     commands: lifecycleOf(metadata.map(({ value }) => value)),
     hostRequirements,
@@ -60,12 +69,15 @@ export function planOf(given: Sources, image?: ImageConfig): Plan {
   };
 }
 
-function checkFolderIsKept(draft: Draft, dev: Container, layers: Layer[], folder: string): void {
-  const layer = lastWith(layers, 'workspaceFolder');
-  const kept = [workspacesFolder, ...dev.mounts.filter(({ type }) => type !== 'tmpfs').map(({ target }) => target)];
-  if (!layer || draft.missing.size > 0 || kept.some((target) => isWithin(target, folder))) return;
-  notice(
+function noticeEphemeralFolder(draft: Draft, dev: Container, layers: Layer[], folder: string): void {
+  const layer = lastLayerWith(layers, 'workspaceFolder');
+  const persistent = [
+    workspacesFolder,
+    ...dev.mounts.filter(({ type }) => type !== 'tmpfs').map(({ target }) => target),
+  ];
+  if (!layer || draft.missing.size > 0 || persistent.some((target) => isWithin(target, folder))) return;
+  addNotice(
     { draft, where: () => layer.where('workspaceFolder') },
-    `workspaceFolder ${folder} is not a mount, so its files may not outlive the pod; ${draft.sources.checkout} is kept`,
+    `workspaceFolder ${folder} is not a mount, so its files may be lost with the pod; use ${draft.sources.checkout}`,
   );
 }

@@ -1,20 +1,21 @@
 import type { hooks, Metadata } from './devcontainer/schema.ts';
 import type { LocalEnv } from './variables.ts';
 
-/** Everything that a plan is made from. Paths of files are relative to the checkout. */
+/** The inputs of a plan. File paths are relative to the checkout. */
 export interface Sources {
   /** Where the checkout is in the pod: `/workspaces/<repository>`. */
   checkout: string;
   devcontainerId: string;
   configPath?: string | undefined;
+  /** Returns a file's text, or undefined if the file does not exist. */
   read: (path: string) => string | undefined;
-  /** Keys laid over the file's. */
+  /** `spec.config`: keys that override those of devcontainer.json. */
   inline?: unknown;
   env: LocalEnv;
   allowPrivileged: boolean;
 }
 
-/** What an image says about itself. */
+/** The parts of an image's OCI configuration that Berth uses. */
 export interface ImageConfig {
   digest: string;
   user?: string | undefined;
@@ -22,7 +23,7 @@ export interface ImageConfig {
   entrypoint: string[];
   cmd: string[];
   workingDir?: string | undefined;
-  /** The label `devcontainer.metadata`. */
+  /** The value of the label `devcontainer.metadata`. */
   metadata?: string | undefined;
 }
 
@@ -35,14 +36,15 @@ export interface DockerfileBuild {
 }
 
 export interface Features {
+  /** Each Feature's options, by its ID. */
   options: Record<string, unknown>;
   installOrder?: string[] | undefined;
-  /** Features install for these users. */
+  /** The users for whom the Features are installed. */
   remoteUser?: string | undefined;
   containerUser?: string | undefined;
 }
 
-/** An image or a Dockerfile, and the Features to add. A lone `image` needs no build. */
+/** An image or a Dockerfile, plus any Features. An `image` without Features needs no build. */
 export interface ImageSource {
   image?: string;
   build?: DockerfileBuild;
@@ -50,7 +52,7 @@ export interface ImageSource {
 }
 
 export type Mount = { target: string; readOnly: boolean } & (
-  | { type: 'workspace'; /** Below `/workspaces`. */ path: string }
+  | { type: 'workspace'; /** Relative to `/workspaces`. */ path: string }
   | { type: 'volume'; name: string }
   | { type: 'tmpfs'; bytes?: number | undefined }
 );
@@ -77,49 +79,52 @@ export interface Container {
   limits: { cpus?: number; memory?: number; gpus?: number };
 }
 
-/** Another Compose service. */
+/** A Compose service other than the dev container. */
 export interface Service extends Container {
-  /** Must succeed before the containers after it start. */
+  /** A command that must succeed before the next containers start. */
   healthcheck?: string[] | undefined;
-  /** Runs to its end before the containers after it start. */
+  /** Whether the service must exit successfully before the next containers start. */
   runsOnce: boolean;
 }
 
 export interface LifecycleCommand {
   hook: (typeof hooks)[number];
-  /** The Feature that brought it. */
+  /** The ID of the Feature that added the command, if one did. */
   feature?: string | undefined;
-  /** Run in parallel. Only the object form gives names. */
+  /** These run in parallel. They have names only when the command was written as an object. */
   processes: { name?: string; argv: string[] }[];
 }
 
-/** What all containers of a pod share. */
+/** The settings that all containers of the pod share. */
 export interface PodSettings {
-  /** Names and their addresses, for `/etc/hosts`. */
+  /** IP addresses by host name, for `/etc/hosts`. */
   hosts: Record<string, string>;
   hostname?: string;
   architecture?: string;
 }
 
-/** How a configuration runs. Texts may hold late references: see `variables.ts`. */
+/**
+ * Everything needed to build a pod from a configuration. Its strings may contain `${containerEnv:NAME}`, which is
+ * resolved inside the pod: see `variables.ts`.
+ */
 export interface Plan extends PodSettings {
   configPath?: string | undefined;
   checkout: string;
   workspaceFolder: string;
   dev: Container;
-  /** In the order in which they start. */
+  /** The other Compose services, in start order. */
   services: Service[];
   remoteUser?: string | undefined;
   remoteEnv: Record<string, string | null>;
   userEnvProbe: NonNullable<Metadata['userEnvProbe']>;
   overrideCommand: boolean;
-  /** Features' scripts, run at every start. */
+  /** The Features' entrypoint scripts, which run at every start. */
   entrypoints: string[];
   commands: LifecycleCommand[];
   hostRequirements: { cpus?: number; memory?: number; storage?: number };
-  /** What was asked for and is not honoured, and why. */
+  /** One message for each setting that is not honoured, with the reason. */
   notices: string[];
-  /** Files that the configuration names and the checkout lacks. */
+  /** One message for each file that the configuration needs and the checkout lacks. */
   missing: string[];
   /**
    * The names that planning looked up in `Sources.env`, set or not, sorted. No other variable can change this plan.

@@ -1,13 +1,16 @@
 import { posix } from 'node:path';
-import { mapStrings, newMeter, type Document } from './parsing/document.ts';
+import { mapStrings, newExpansionCounter, type Document } from './parsing/document.ts';
 import { DefinitionError } from './error.ts';
 
 /**
- * What `${localEnv:…}` reads. `null` marks a variable that is set but whose value only the pod may see, such as a
- * Secret's. It becomes the late reference `${containerEnv:…}`, so its value is never in a plan.
+ * The variables that `${localEnv:NAME}` reads: those of `spec.env` and `spec.envFrom`.
+ *
+ * `null` means that the variable is set, but only the pod may see its value, as with a Secret. Reading it yields
+ * `${containerEnv:NAME}`, which the pod resolves, so the value never appears in a plan.
  */
 export type LocalEnv = Pick<ReadonlyMap<string, string | null>, 'get'>;
 
+/** The values of the variables that devcontainer.json can use. */
 export interface Variables {
   env: LocalEnv;
   devcontainerId: string;
@@ -15,13 +18,14 @@ export interface Variables {
   containerWorkspaceFolder?: string;
 }
 
+/** A parsed `${containerEnv:name:fallback}`. */
 export interface ContainerEnvReference {
   name: string;
   fallback: string;
 }
 
 const variablePattern = /\$\{([^:{}]*)(?::([^:{}]*)(?::([^{}]*))?)?\}/g;
-const latePattern = /\$\{containerEnv:([A-Za-z_]\w*)(?::([^{}]*))?\}/g;
+const containerEnvPattern = /\$\{containerEnv:([A-Za-z_]\w*)(?::([^{}]*))?\}/g;
 
 /** Wraps `env` so that each lookup adds its name to `names`, whether or not the variable is set. */
 export function recordLookups(env: LocalEnv, names: Set<string>): LocalEnv {
@@ -38,7 +42,9 @@ export function localValue(env: LocalEnv, name: string): string | undefined {
   return value === null ? `\${containerEnv:${name}}` : value;
 }
 
-/** Replaces the specification's variables. Anything else, such as a shell's `${HOME}`, stays as written. */
+/**
+ * Replaces the variables that the specification defines. Any other, such as a shell's `${HOME}`, is left as written.
+ */
 export function substitute(document: Document, variables: Variables): Document {
   const { env, devcontainerId, localWorkspaceFolder, containerWorkspaceFolder } = variables;
   const known = new Map(
@@ -50,21 +56,21 @@ export function substitute(document: Document, variables: Variables): Document {
       containerWorkspaceFolderBasename: containerWorkspaceFolder && posix.basename(containerWorkspaceFolder),
     }),
   );
-  const meter = newMeter();
+  const countExpansion = newExpansionCounter();
   return mapStrings(document, (text, where) =>
     text.replace(variablePattern, (whole, kind: string, name?: string, fallback?: string) => {
-      if (kind !== 'localEnv' && kind !== 'env') return meter(known.get(kind), where) ?? whole;
+      if (kind !== 'localEnv' && kind !== 'env') return countExpansion(known.get(kind), where) ?? whole;
       if (!name) throw new DefinitionError(where(), `${whole} names no variable; write \${${kind}:NAME}`);
-      return meter(localValue(env, name), where) ?? fallback ?? '';
+      return countExpansion(localValue(env, name), where) ?? fallback ?? '';
     }),
   );
 }
 
-/** Cuts a text into its literal pieces and the references that are resolved in the pod. */
+/** Splits a string into literal text and `${containerEnv:…}` references. */
 export function splitAtContainerEnv(text: string): (string | ContainerEnvReference)[] {
   const result: (string | ContainerEnvReference)[] = [];
   let from = 0;
-  for (const { 0: whole, 1: name = '', 2: fallback = '', index } of text.matchAll(latePattern)) {
+  for (const { 0: whole, 1: name = '', 2: fallback = '', index } of text.matchAll(containerEnvPattern)) {
     result.push(text.slice(from, index), { name, fallback });
     from = index + whole.length;
   }

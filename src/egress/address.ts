@@ -1,21 +1,21 @@
-/** Which addresses a tenant may make the operator connect to, as far as the address alone can say. Pure. */
+/** Parses and classifies IP addresses for the egress guard. Pure. */
 import { isIP } from 'node:net';
 import ipaddr from 'ipaddr.js';
 
 export type Cidr = [ipaddr.IPv4 | ipaddr.IPv6, number];
 
 const globalUnicast = ipaddr.parseCIDR('2000::/3');
-/** Azure serves each machine's configuration and secrets from this otherwise public address. */
+/** Azure serves each VM's configuration and secrets at this address, although it is in a public range. */
 const azureHost = '168.63.129.16';
 
-/** Reads `10.0.0.0/8`, or one address. Short and octal forms, which readers take differently, are refused. */
+/** Parses a CIDR range or a single address. Refuses short and octal forms, because parsers disagree on them. */
 export function parseCidr(text: string): Cidr | undefined {
   const [address = '', length = isIP(address) === 4 ? '32' : '128', extra] = text.split('/');
   const cidr = `${address}/${length}`;
   return isIP(address) && extra === undefined && ipaddr.isValidCIDR(cidr) ? ipaddr.parseCIDR(cidr) : undefined;
 }
 
-/** One spelling for each address. An IPv4 address inside an IPv6 one becomes IPv4. */
+/** Normalizes an address for comparison. An IPv4-mapped IPv6 address becomes its IPv4 address. */
 export function canonicalAddress(address: string): string {
   return ipaddr.process(address).toString();
 }

@@ -1,4 +1,4 @@
-/** Looks up Services, their endpoints and pods. Answers are shared for a moment, so many probes cost few reads. */
+/** Reads Services, EndpointSlices and pods for the guard. Results are cached for a second, to spare the API server. */
 import { LRUCache } from 'lru-cache';
 import type { KubeClient } from '../kube/client.ts';
 import { endpointSlices, pathOf, pods, services } from '../kube/objects.ts';
@@ -6,14 +6,14 @@ import type { EndpointSlice, Kind, Pod, Ref, Service } from '../kube/objects.ts'
 
 export class ClusterLookup {
   readonly #client: KubeClient;
-  readonly #answers = new LRUCache<string, Promise<unknown>>({ max: 10_000, ttl: 1000, ttlAutopurge: true });
+  readonly #cache = new LRUCache<string, Promise<unknown>>({ max: 10_000, ttl: 1000, ttlAutopurge: true });
 
   constructor(client: KubeClient) {
     this.#client = client;
   }
 
-  /** A directory that knows nothing yet. */
-  fresh(): ClusterLookup {
+  /** Returns a lookup with an empty cache. */
+  withEmptyCache(): ClusterLookup {
     return new ClusterLookup(this.#client);
   }
 
@@ -38,19 +38,19 @@ export class ClusterLookup {
   }
 
   #get<T>(kind: Kind<T>, ref: Ref): Promise<T | undefined> {
-    return this.#shared(pathOf(kind, ref), () => this.#client.get(kind, ref));
+    return this.#cached(pathOf(kind, ref), () => this.#client.get(kind, ref));
   }
 
   #list<T>(kind: Kind<T>, selection: Parameters<KubeClient['list']>[1]): Promise<T[]> {
-    return this.#shared(
+    return this.#cached(
       kind.plural + JSON.stringify(selection),
       async () => (await this.#client.list(kind, selection)).items,
     );
   }
 
-  #shared<T>(key: string, read: () => Promise<T>): Promise<T> {
-    const answer = (this.#answers.get(key) as Promise<T> | undefined) ?? read();
-    if (!this.#answers.has(key)) this.#answers.set(key, answer);
-    return answer;
+  #cached<T>(key: string, read: () => Promise<T>): Promise<T> {
+    const result = (this.#cache.get(key) as Promise<T> | undefined) ?? read();
+    if (!this.#cache.has(key)) this.#cache.set(key, result);
+    return result;
   }
 }

@@ -1,9 +1,12 @@
 /**
- * Turns a host that a tenant named into the one address that the operator may dial for them.
+ * Protects against server-side request forgery: resolves a host that a tenant named to one address that the operator
+ * may connect to for that tenant.
  *
- * Allowed are public addresses, `--probe-allow`, the pods and Services of the tenant's namespace, and Services that
- * opt in. The caller dials exactly the address returned, so a DNS answer that changes gains nothing. A Service is
- * dialled at one of its endpoints, not at its cluster IP, because its owner can point it anywhere.
+ * It allows public addresses, the ranges of `--probe-allow`, the pods and Services of the tenant's namespace, and
+ * Services that opt in with an annotation.
+ *
+ * The caller must connect to exactly the address that is returned, which defeats DNS rebinding. A Service resolves to
+ * one of its endpoints instead of its cluster IP, because its owner can point its endpoints at any address.
  */
 import type { Resolver } from 'node:dns/promises';
 import { isIP } from 'node:net';
@@ -21,22 +24,23 @@ export interface Target {
   port: number;
 }
 
+/** The tenant may not connect to the target. Retrying does not help. */
 export class Forbidden extends Error {}
 
-/** There is nothing to dial now. There may be later. */
+/** The target does not exist or is not listening yet. Retrying may help. */
 export class Unreachable extends Error {}
 
 export interface GuardOptions {
   lookup: ClusterLookup;
-  /** Not `dns.lookup`: a few slow names would use up the threads that it shares with everything else. */
+  /** Used instead of `dns.lookup`, where a few slow names would block libuv's shared thread pool. */
   resolver: Pick<Resolver, 'resolve4' | 'resolve6'>;
   allow: Cidr[];
 }
 
-/** For an address that no tenant chose. */
+/** Allows every target. Use it only for addresses that no tenant chose. */
 export const unguarded: Pick<Guard, 'resolve'> = { resolve: async (_namespace, target) => target };
 
-const maxAliases = 4;
+const maxExternalNameHops = 4;
 
 export class Guard {
   readonly #options: GuardOptions;
@@ -45,51 +49,53 @@ export class Guard {
     this.#options = options;
   }
 
-  /** Resolves with a target whose host is an address. Rejects with `Forbidden` or `Unreachable`. */
+  /** Returns the target with an IP address as its host. Throws `Forbidden` or `Unreachable`. */
   async resolve(namespace: string, target: Target): Promise<Target> {
     try {
-      return await this.#byName(namespace, target, 0);
+      return await this.#resolveHost(namespace, target, 0);
     } catch (error) {
       if (!(error instanceof Forbidden)) throw error;
-      // A refusal is final, so it must not rest on a remembered answer.
-      const lookup = this.#options.lookup.fresh();
-      return new Guard({ ...this.#options, lookup }).#byName(namespace, target, 0);
+      // Callers do not retry `Forbidden`, so confirm it without the cache.
+      const lookup = this.#options.lookup.withEmptyCache();
+      return new Guard({ ...this.#options, lookup }).#resolveHost(namespace, target, 0);
     }
   }
 
-  async #byName(namespace: string, target: Target, aliases: number): Promise<Target> {
+  async #resolveHost(namespace: string, target: Target, hops: number): Promise<Target> {
     const { port } = target;
     const host = target.host.toLowerCase().replace(/^\[(.*)\]$/, '$1');
-    if (isIP(host)) return this.#byAddress(namespace, { host, port });
-    if (/(^|\.)localhost\.?$/.test(host)) return this.#byAddress(namespace, { host: '127.0.0.1', port });
+    if (isIP(host)) return this.#resolveAddress(namespace, { host, port });
+    if (/(^|\.)localhost\.?$/.test(host)) return this.#resolveAddress(namespace, { host: '127.0.0.1', port });
 
     const { services, external } = parseHost(host, namespace);
     for (const name of services) {
       const service = await this.#findService(name, external);
       if (!service) continue;
-      this.#admit(namespace, service);
+      this.#assertServiceAllowed(namespace, service);
       const alias = service.spec?.type === 'ExternalName' && service.spec.externalName;
-      if (!alias) return this.#toEndpoint(service, port, name.hostname);
-      if (aliases === maxAliases) throw new Unreachable(`the ExternalName Services behind ${host} lead in a circle`);
-      return this.#byName(namespace, { host: alias, port }, aliases + 1);
+      if (!alias) return this.#chooseEndpoint(service, port, name.hostname);
+      if (hops === maxExternalNameHops) throw new Unreachable(`the ExternalName Services behind ${host} form a loop`);
+      return this.#resolveHost(namespace, { host: alias, port }, hops + 1);
     }
     if (!external) throw new Unreachable(`Service ${services[0] ? keyOf(services[0]) : host} does not exist`);
-    const addresses = await this.#lookUp(host);
-    const checked = await Promise.all(addresses.map((address) => this.#byAddress(namespace, { host: address, port })));
+    const addresses = await this.#queryDns(host);
+    const checked = await Promise.all(
+      addresses.map((address) => this.#resolveAddress(namespace, { host: address, port })),
+    );
     return checked[0]!;
   }
 
-  async #byAddress(namespace: string, { host, port }: Target): Promise<Target> {
+  async #resolveAddress(namespace: string, { host, port }: Target): Promise<Target> {
     const address = canonicalAddress(host);
-    if (await this.#mayDial(namespace, address)) return { host: address, port };
+    if (await this.#isAllowed(namespace, address)) return { host: address, port };
     const service = await this.#options.lookup.serviceAt(namespace, address);
-    if (service) return this.#toEndpoint(service, port);
+    if (service) return this.#chooseEndpoint(service, port);
     throw notAllowed(address, namespace);
   }
 
-  async #mayDial(namespace: string, address: string): Promise<boolean> {
+  async #isAllowed(namespace: string, address: string): Promise<boolean> {
     if (isPublic(address) || isWithin(address, this.#options.allow)) return true;
-    return (await this.#options.lookup.podsAt(namespace, address)).some((pod) => holds(pod, address));
+    return (await this.#options.lookup.podsAt(namespace, address)).some((pod) => ownsAddress(pod, address));
   }
 
   async #findService(name: ServiceName, external: boolean): Promise<Service | undefined> {
@@ -97,30 +103,33 @@ export class Guard {
       return await this.#options.lookup.service(name);
     } catch (error) {
       if (!hasCode(error, 403)) throw error;
-      // Installed for a few namespaces, the operator may not ask whether example.com is a Service in "com".
+      // An operator that is limited to some namespaces cannot check whether example.com is a Service in the namespace
+      // "com", so a name that may be external falls through to DNS.
       if (external) return undefined;
       throw new Forbidden(`the operator may not read Service ${keyOf(name)}`);
     }
   }
 
-  #admit(namespace: string, { metadata, spec }: Service): void {
-    const invited = metadata.annotations?.[optInAnnotation]?.split(/[\s,]+/) ?? [];
-    if (metadata.namespace === namespace || invited.includes(namespace) || invited.includes('*')) return;
+  #assertServiceAllowed(namespace: string, { metadata, spec }: Service): void {
+    const allowedFrom = metadata.annotations?.[optInAnnotation]?.split(/[\s,]+/) ?? [];
+    if (metadata.namespace === namespace || allowedFrom.includes(namespace) || allowedFrom.includes('*')) return;
     if (spec?.clusterIPs?.some((address) => isIP(address) && isWithin(address, this.#options.allow))) return;
     throw new Forbidden(
       `Service ${keyOf(metadata)} is in another namespace: its owner can annotate it ${optInAnnotation}=${namespace}`,
     );
   }
 
-  async #toEndpoint({ metadata, spec }: Service, port: number, hostname?: string): Promise<Target> {
+  async #chooseEndpoint({ metadata, spec }: Service, port: number, hostname?: string): Promise<Target> {
     const { lookup } = this.#options;
     const { namespace } = metadata;
     const isHeadless = spec?.clusterIP === 'None';
-    const served = spec?.ports?.find((it) => it.port === port && it.protocol === 'TCP');
-    if (!served && !isHeadless) throw new Unreachable(`Service ${keyOf(metadata)} has no port ${port}`);
+    const servicePort = spec?.ports?.find((it) => it.port === port && it.protocol === 'TCP');
+    if (!servicePort && !isHeadless) throw new Unreachable(`Service ${keyOf(metadata)} has no port ${port}`);
 
     const ready = (await lookup.endpoints(metadata)).flatMap(({ addressType, ports, endpoints }) => {
-      const targetPort = isHeadless ? port : ports?.find(({ name }) => (name ?? '') === (served?.name ?? ''))?.port;
+      const targetPort = isHeadless
+        ? port
+        : ports?.find(({ name }) => (name ?? '') === (servicePort?.name ?? ''))?.port;
       if (!targetPort || addressType === 'FQDN') return [];
       return (endpoints ?? [])
         .filter((it) => it.conditions?.ready !== false && (!hostname || it.hostname === hostname))
@@ -135,22 +144,26 @@ export class Guard {
     if (!chosen) throw noEndpoint;
     const { podName, ...target } = chosen;
     const pod = podName ? await lookup.pod({ namespace, name: podName }) : undefined;
-    if ((pod && holds(pod, target.host)) || (await this.#mayDial(namespace, target.host))) return target;
-    // An endpoint outlives its pod for a moment. That is no offence, and nothing is sent either way.
+    if ((pod && ownsAddress(pod, target.host)) || (await this.#isAllowed(namespace, target.host))) return target;
+    // An EndpointSlice can briefly list a pod that is gone. That is retried instead of forbidden; no connection is made
+    // in either case.
     throw podName && !pod?.spec?.hostNetwork ? noEndpoint : notAllowed(target.host, namespace);
   }
 
-  async #lookUp(host: string): Promise<string[]> {
+  async #queryDns(host: string): Promise<string[]> {
     const { resolver } = this.#options;
     const answers = await Promise.allSettled([resolver.resolve4(host), resolver.resolve6(host)]);
     const addresses = answers.flatMap((answer) => (answer.status === 'fulfilled' ? answer.value : []));
-    if (addresses.length === 0) throw new Unreachable(`${host} is no Service, and DNS has no address for it`);
+    if (addresses.length === 0) throw new Unreachable(`${host} is not a Service, and DNS has no address for it`);
     return addresses;
   }
 }
 
-/** A pod that has ended still shows its address, which may be another's by now. One on the host's network has the node's. */
-function holds({ spec, status }: Pod, address: string): boolean {
+/**
+ * Whether the address belongs to this pod now. A terminated pod still lists an address that may have been reused, and a
+ * pod on the host network lists the node's.
+ */
+function ownsAddress({ spec, status }: Pod, address: string): boolean {
   const isLive = status?.phase === 'Running' || status?.phase === 'Pending';
   return isLive && !spec?.hostNetwork && (status.podIPs ?? []).some(({ ip }) => ip === address);
 }

@@ -1,4 +1,7 @@
-/** HTTP on a tenant's behalf: to the one address that the guard allows, with nothing of the operator's own. */
+/**
+ * Sends an HTTP request for a tenant: only to an address that the guard allows, and without any credentials of the
+ * operator.
+ */
 import http from 'node:http';
 import https from 'node:https';
 import { isIP } from 'node:net';
@@ -10,7 +13,7 @@ export interface TenantRequest {
   method?: string;
   headers?: http.OutgoingHttpHeaders;
   body?: string;
-  /** Trusted instead of the public authorities. */
+  /** PEM certificates to trust instead of the system's certificate authorities. */
   ca?: string;
   maxBytes: number;
   signal: AbortSignal;
@@ -22,13 +25,13 @@ export interface TenantResponse {
   text: string;
 }
 
-// Agents of their own, because the global ones may follow the operator's proxy variables. They let a connection go
-// before the five seconds after which many servers close it, so that no request is lost on a closing one.
+// The global agents may use the operator's proxy variables, so these requests have their own. Idle connections close
+// after three seconds, because many servers close them after five, which would fail a request in flight.
 const options = { keepAlive: true, timeout: 3000, maxFreeSockets: 1000 };
 const agents = { http: new http.Agent(options), https: new https.Agent(options) };
 const decoder = new TextDecoder();
 
-/** Resolves only with a complete answer. Redirects are not followed. */
+/** Resolves only when the whole response has arrived. Does not follow redirects. */
 export async function guardedRequest(
   namespace: string,
   guard: Pick<Guard, 'resolve'>,
@@ -56,7 +59,7 @@ export async function guardedRequest(
     signal,
   });
   const { promise, resolve, reject } = Promise.withResolvers<TenantResponse>();
-  sent.on('error', reject).on('response', (response) => resolve(read(response, maxBytes)));
+  sent.on('error', reject).on('response', (response) => resolve(readResponse(response, maxBytes)));
   sent.on('upgrade', (response, socket) => {
     socket.destroy();
     reject(new Error(`HTTP ${response.statusCode}, which switches to another protocol`));
@@ -65,11 +68,11 @@ export async function guardedRequest(
   return promise.catch(rethrowUnreachable);
 }
 
-/** With plain listeners, which cost much less than a stream's iterator. */
-function read(response: http.IncomingMessage, maxBytes: number): Promise<TenantResponse> {
+/** Uses event listeners, which take much less CPU than iterating over the stream. */
+function readResponse(response: http.IncomingMessage, maxBytes: number): Promise<TenantResponse> {
   const { promise, resolve, reject } = Promise.withResolvers<TenantResponse>();
   const { statusCode: status = 0, headers } = response;
-  const refuse = (why: string): void => reject(new Error(`HTTP ${status}, but the answer ${why}`));
+  const refuse = (why: string): void => reject(new Error(`HTTP ${status}, but the response ${why}`));
   const chunks: Buffer[] = [];
   let size = 0;
   response.on('data', (chunk: Buffer) => {
@@ -82,8 +85,8 @@ function read(response: http.IncomingMessage, maxBytes: number): Promise<TenantR
   return promise;
 }
 
-/** A target that is not listening yet is something to wait for, not an error. */
+/** Rethrows a failure to connect as `Unreachable`, so that callers wait for the target. Other errors are unchanged. */
 export function rethrowUnreachable(error: NodeJS.ErrnoException): never {
-  const isAbsent = /^E(CONNREFUSED|HOSTUNREACH|NETUNREACH|HOSTDOWN|TIMEDOUT)$/.test(error.code ?? '');
-  throw isAbsent ? new Unreachable(`unreachable: ${error.message}`) : error;
+  const isConnectFailure = /^E(CONNREFUSED|HOSTUNREACH|NETUNREACH|HOSTDOWN|TIMEDOUT)$/.test(error.code ?? '');
+  throw isConnectFailure ? new Unreachable(`unreachable: ${error.message}`) : error;
 }

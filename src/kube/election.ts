@@ -1,6 +1,6 @@
 /**
- * Waits for a Lease to be free, and takes it with the next epoch. A held Lease is free once it has gone unchanged for
- * its duration on this process's own monotonic clock, so the replicas' clocks need not agree.
+ * Leader election: waits until the Lease is free, and acquires it with the next epoch. A Lease has expired once it has
+ * not changed for its whole duration on this process's monotonic clock, so the replicas' clocks need not agree.
  */
 import type { Logger } from 'pino';
 import { messageOf } from '../errors.ts';
@@ -24,7 +24,7 @@ export class Election {
   readonly #leaseSeconds: number;
   readonly #log: Logger;
   readonly #informer: Informer<Lease>;
-  /** When the Lease was last seen to change, and in which version. */
+  /** The Lease's latest `resourceVersion`, and when this process first saw it. */
   #seen?: { version?: string; at: number };
   #changed = new AbortController();
   #highestEpoch = 0;
@@ -45,24 +45,24 @@ export class Election {
     this.#informer.start(signal);
   }
 
-  /** Resolves with a term, or with nothing once the signal is aborted. */
+  /** Resolves when this replica has become the leader, or with undefined when the signal is aborted. */
   async acquire(signal: AbortSignal): Promise<Leadership | undefined> {
     while (!signal.aborted) {
       this.#changed = new AbortController();
       try {
         const lease = await this.#informer.readLive(this.#ref);
-        const waitMs = this.#freeIn(lease);
-        if (waitMs <= 0) return await this.#take(lease);
+        const waitMs = this.#msUntilFree(lease);
+        if (waitMs <= 0) return await this.#becomeHolder(lease);
         await sleepUnlessAborted(waitMs, this.#changed.signal);
       } catch (error) {
-        if (!hasCode(error, 409)) this.#log.warn({ error: messageOf(error) }, 'cannot take the Lease; retrying');
+        if (!hasCode(error, 409)) this.#log.warn({ error: messageOf(error) }, 'cannot acquire the Lease; retrying');
         await sleepUnlessAborted(1000, this.#changed.signal);
       }
     }
     return undefined;
   }
 
-  #freeIn(lease: Lease | undefined): number {
+  #msUntilFree(lease: Lease | undefined): number {
     const version = lease?.metadata.resourceVersion;
     const {
       holderIdentity: holder,
@@ -70,15 +70,16 @@ export class Election {
       leaseTransitions = 0,
     } = lease?.spec ?? {};
     this.#highestEpoch = Math.max(this.#highestEpoch, leaseTransitions);
-    // At start-up, a Lease in our own name was left by the process that this one replaces. One that vanishes
-    // later may have been deleted under a leader who has yet to notice.
+    // On the first read, a Lease with this replica's identity is free: the process that this one replaces left it
+    // behind. On later reads, a missing Lease is not free until it would have expired, because its holder may not have
+    // noticed the deletion yet.
     const isFree = this.#seen ? lease && !holder : !holder || holder === this.#identity;
     if (!this.#seen || this.#seen.version !== version) this.#seen = { version, at: performance.now() };
     return isFree ? 0 : this.#seen.at + leaseDurationSeconds * 1000 - performance.now();
   }
 
-  async #take(lease: Lease | undefined): Promise<Leadership> {
-    const askedAt = performance.now();
+  async #becomeHolder(lease: Lease | undefined): Promise<Leadership> {
+    const sentAt = performance.now();
     const now = microTime();
     const spec = {
       holderIdentity: this.#identity,
@@ -87,10 +88,10 @@ export class Election {
       acquireTime: now,
       renewTime: now,
     };
-    const taken = lease
+    const acquired = lease
       ? await this.#client.patch(leases, lease, { spec })
       : await this.#client.create(leases, this.#ref.namespace, { metadata: this.#ref, spec });
     this.#highestEpoch = spec.leaseTransitions;
-    return new Leadership(this.#client, taken, askedAt);
+    return new Leadership(this.#client, acquired, sentAt);
   }
 }

@@ -1,6 +1,8 @@
 /**
- * One spell of holding the Lease. It ends before anybody else can believe the Lease to be free, and measures that
- * on the monotonic clock, so neither a frozen process nor a jump of the wall clock can stretch it.
+ * One period of holding the leader election Lease, from acquiring it to losing or releasing it.
+ *
+ * Guarantee: leadership ends before any other replica can consider the Lease expired. The deadline is measured on the
+ * monotonic clock, so neither a frozen process nor a jump of the wall clock can extend it.
  */
 import { setMaxListeners } from 'node:events';
 import { sleepUnlessAborted } from '../timers.ts';
@@ -12,7 +14,7 @@ export interface Lease extends KubeObject {
   spec?: {
     holderIdentity?: string;
     leaseDurationSeconds?: number;
-    /** The epoch. */
+    /** Berth's epoch: a number that rises with each new leader, and fences off the writes of earlier ones. */
     leaseTransitions?: number;
     acquireTime?: string;
     renewTime?: string;
@@ -21,11 +23,11 @@ export interface Lease extends KubeObject {
 
 export const leases: Kind<Lease> = { apiVersion: 'coordination.k8s.io/v1', kind: 'Lease', plural: 'leases' };
 
-class NotLeading extends Error {
+class LeadershipLost extends Error {
   override message = 'this replica no longer holds the Lease';
 }
 
-/** Leases take times with exactly six fractional digits. */
+/** The current time as a Kubernetes MicroTime, which must have exactly six fractional digits. */
 export function microTime(): string {
   return new Date().toISOString().replace('Z', '000Z');
 }
@@ -35,14 +37,14 @@ export class Leadership {
   readonly #lease: Lease;
   readonly #ended = new AbortController();
   readonly #renewEveryMs: number;
-  /** A tenth shorter than the Lease, so that this leader stops before another can begin. */
+  /** 90% of the Lease's duration, so that this leader stops before another can start. */
   readonly #validMs: number;
   #epoch: number;
   #validUntil = 0;
-  #lapse?: NodeJS.Timeout;
+  #expiryTimer?: NodeJS.Timeout;
 
-  /** `askedAt` is when the write that won the Lease was sent. */
-  constructor(client: KubeClient, lease: Lease, askedAt: number) {
+  /** `sentAt` is the `performance.now()` at which the request that acquired the Lease was sent. */
+  constructor(client: KubeClient, lease: Lease, sentAt: number) {
     this.#client = client;
     this.#lease = lease;
     this.#epoch = lease.spec!.leaseTransitions!;
@@ -50,7 +52,7 @@ export class Leadership {
     this.#renewEveryMs = durationMs / 5;
     this.#validMs = durationMs * 0.9;
     setMaxListeners(0, this.signal);
-    this.#extend(askedAt);
+    this.#extend(sentAt);
     void this.#keepRenewing();
   }
 
@@ -58,56 +60,63 @@ export class Leadership {
     return this.#epoch;
   }
 
+  /** Aborted when leadership ends. */
   get signal(): AbortSignal {
     return this.#ended.signal;
   }
 
-  /** Throws unless the Lease is still ours. Timers run late after a freeze, so call this right before acting. */
+  /**
+   * Throws unless this replica is still the leader. Call it right before each action: after the process was frozen,
+   * `signal` is aborted late.
+   */
   check(): void {
     if (performance.now() >= this.#validUntil) this.end();
     this.signal.throwIfAborted();
   }
 
-  /** Moves the Lease to a higher epoch, which only its holder can do. */
+  /** Writes a higher epoch to the Lease. Fails if this replica no longer holds it. */
   async raiseEpoch(epoch: number): Promise<void> {
     await this.#write('leaseTransitions', epoch);
     this.#epoch = epoch;
   }
 
   end(): void {
-    clearTimeout(this.#lapse);
-    this.#ended.abort(new NotLeading());
+    clearTimeout(this.#expiryTimer);
+    this.#ended.abort(new LeadershipLost());
   }
 
-  /** Ends the term and frees the Lease, so that a standby need not wait for it to run out. */
+  /** Ends leadership and clears the Lease's holder, so that a standby need not wait for the Lease to expire. */
   async release(): Promise<void> {
     this.end();
     await this.#write('holderIdentity', '');
   }
 
   async #keepRenewing(): Promise<void> {
-    let askedAt = performance.now();
+    let sentAt = performance.now();
     for (;;) {
-      await sleepUnlessAborted(askedAt + this.#renewEveryMs - performance.now(), this.signal);
-      askedAt = performance.now();
+      await sleepUnlessAborted(sentAt + this.#renewEveryMs - performance.now(), this.signal);
+      sentAt = performance.now();
       try {
         this.check();
         await this.#write('renewTime', microTime());
-        this.#extend(askedAt);
+        this.#extend(sentAt);
       } catch {
         if (this.signal.aborted) return;
       }
     }
   }
 
-  #extend(askedAt: number): void {
+  #extend(sentAt: number): void {
     this.signal.throwIfAborted();
-    this.#validUntil = askedAt + this.#validMs;
-    clearTimeout(this.#lapse);
-    this.#lapse = setTimeout(() => this.end(), Math.max(this.#validUntil - performance.now(), 0));
+    this.#validUntil = sentAt + this.#validMs;
+    clearTimeout(this.#expiryTimer);
+    this.#expiryTimer = setTimeout(() => this.end(), Math.max(this.#validUntil - performance.now(), 0));
   }
 
-  /** Compares the holder rather than the version, so a write whose reply was lost does no harm. */
+  /**
+   * Patches one field if this replica still holds the Lease. It tests the holder instead of `resourceVersion`, so the
+   * next write still succeeds after one whose response was lost.
+   */
   async #write(field: keyof NonNullable<Lease['spec']>, value: string | number): Promise<void> {
     const { holderIdentity, acquireTime } = this.#lease.spec!;
     const body = [

@@ -11,7 +11,7 @@ export type Credentials = ReadonlyMap<string, string>;
 const entry = z.object({ auth: z.string(), username: z.string(), password: z.string() }).partial();
 const dockerConfig = z.object({ auths: z.record(z.string(), entry) });
 
-/** Gathers Docker configuration files. A later one wins; one that is malformed is passed over, as the kubelet does. */
+/** Merges Docker configuration files. A later file wins, and a malformed one is skipped, as the kubelet does. */
 export function credentialsOf(files: string[]): Credentials {
   const entries = files.flatMap((file) => Object.entries(parseJson(file, dockerConfig)?.auths ?? {}));
   return new Map(

@@ -3,15 +3,17 @@ import type { ImageConfig } from '../definition/types.ts';
 import { parseReference } from './reference.ts';
 import { RegistrySession, type RegistryAccess } from './session.ts';
 
-/** As images and nodes name it. */
+/** This process's CPU architecture, under the name that images and nodes use. */
 export const processArchitecture = process.arch === 'x64' ? 'amd64' : process.arch;
 
 const maxConfigBytes = 64 * 1024;
 
-const pointer = z.string().regex(/^[a-z\d]+:[\da-f]+$/);
+const digestString = z.string().regex(/^[a-z\d]+:[\da-f]+$/);
 const platform = z.object({ os: z.string(), architecture: z.string() });
-const manifest = z.object({ config: z.object({ digest: pointer }) });
-const index = z.object({ manifests: z.array(z.object({ digest: pointer, platform: platform.optional() })).nonempty() });
+const manifest = z.object({ config: z.object({ digest: digestString }) });
+const index = z.object({
+  manifests: z.array(z.object({ digest: digestString, platform: platform.optional() })).nonempty(),
+});
 const list = z.array(z.string()).nullish();
 const configBlob = z.object({
   config: z
@@ -26,13 +28,14 @@ const configBlob = z.object({
     .nullish(),
 });
 
-/** What an image says about itself, read from its registry without fetching a layer. */
+/** Reads an image's configuration from its registry, without downloading any layer. */
 export async function readImageConfig(image: string, access: RegistryAccess): Promise<ImageConfig> {
   const reference = parseReference(image);
   const session = new RegistrySession(reference, access);
-  const { value: top, digest } = await session.read(`manifests/${reference.version}`, z.union([manifest, index]));
-  const own = 'config' in top ? top : (await session.read(`manifests/${choose(top)}`, manifest)).value;
-  const { config } = (await session.read(`blobs/${own.config.digest}`, configBlob)).value;
+  const { value: root, digest } = await session.read(`manifests/${reference.version}`, z.union([manifest, index]));
+  const imageManifest =
+    'config' in root ? root : (await session.read(`manifests/${chooseManifest(root)}`, manifest)).value;
+  const { config } = (await session.read(`blobs/${imageManifest.config.digest}`, configBlob)).value;
   const result = {
     digest,
     user: config?.User || undefined,
@@ -46,13 +49,16 @@ export async function readImageConfig(image: string, access: RegistryAccess): Pr
   return result;
 }
 
-/** The node is not known yet. An image's variants agree on what is read here, so this machine's kind will do. */
-function choose({ manifests }: z.infer<typeof index>): string {
+/**
+ * Picks one platform's manifest from an index. The pod's node is not known yet, but an image's platforms normally agree
+ * on the fields that Berth reads, so this prefers the process's own architecture.
+ */
+function chooseManifest({ manifests }: z.infer<typeof index>): string {
   const linux = manifests.filter((entry) => entry.platform?.os === 'linux');
   return (linux.find((entry) => entry.platform?.architecture === processArchitecture) ?? linux[0] ?? manifests[0]!)
     .digest;
 }
 
 export function unreadableLabelNotice(image: string, cause: string): string {
-  return `the label of ${image} could not be read (${cause}), so what it sets, such as remoteUser, is not applied`;
+  return `the label of ${image} could not be read (${cause}), so its settings, such as remoteUser, are not applied`;
 }

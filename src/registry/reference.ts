@@ -1,7 +1,7 @@
 import ipaddr from 'ipaddr.js';
 
 export interface ImageReference {
-  /** With its port, if it has one. */
+  /** The registry's host, including the port if there is one. */
   host: string;
   repository: string;
   /** A tag or a digest. */
@@ -17,16 +17,16 @@ export function hostOf(image: string): string {
   return hostPattern.exec(image)?.[1] ?? dockerHub;
 }
 
-/** Reads an image's name as Docker does: `node:24` is `docker.io/library/node:24`. */
+/** Parses an image reference as Docker does: `node:24` is `docker.io/library/node:24`. */
 export function parseReference(image: string): ImageReference {
   const [, name, tag = 'latest', digest] = namePattern.exec(image.replace(hostPattern, '')) ?? [];
-  if (!name) throw new Error(`${image} is not the name of an image`);
+  if (!name) throw new Error(`${image} is not a valid image reference`);
   const host = hostOf(image);
   const repository = host === dockerHub && !name.includes('/') ? `library/${name}` : name;
   return { host, repository, version: digest ?? tag };
 }
 
-/** Only a registry that cannot be on the internet may be spoken to without verified TLS. */
+/** Whether a registry has a private address or a local name. Only such a registry may be used without verified TLS. */
 export function isLocalRegistry(host: string): boolean {
   const name = host.replace(/:\d+$/, '').replace(/^\[|\]$/g, '');
   if (!ipaddr.isValid(name)) return /(^|\.)localhost$|\.(local|svc)$/.test(name);

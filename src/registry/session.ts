@@ -9,19 +9,19 @@ import { dockerHub, isLocalRegistry, type ImageReference } from './reference.ts'
 export const maxResponseBytes = 4 * 1024 * 1024;
 const maxRedirects = 5;
 
-interface Answer {
+interface RegistryResponse {
   status: number;
   headers: IncomingHttpHeaders;
   text: string;
 }
 
 export interface RegistryAccess {
-  /** Makes every request, also those to hosts that a registry redirects to or names for its tokens. */
-  get: (url: URL, headers: Record<string, string>) => Promise<Answer>;
+  /** Sends every request, including those to a token server and to the target of a redirect. */
+  get: (url: URL, headers: Record<string, string>) => Promise<RegistryResponse>;
   credentials: Credentials;
 }
 
-export interface Stored<T> {
+export interface Fetched<T> {
   value: T;
   digest: string;
 }
@@ -42,9 +42,9 @@ const accept = [
   'application/vnd.docker.distribution.manifest.v2+json',
 ].join(', ');
 
-const tokenAnswer = z.object({ token: z.string(), access_token: z.string() }).partial();
+const tokenResponse = z.object({ token: z.string(), access_token: z.string() }).partial();
 
-/** Reads JSON documents of one repository, logging in when the registry asks for it. */
+/** Fetches manifests and JSON blobs from one repository, and authenticates when the registry requires it. */
 export class RegistrySession {
   readonly #reference: ImageReference;
   readonly #access: RegistryAccess;
@@ -56,16 +56,16 @@ export class RegistrySession {
     this.#access = access;
   }
 
-  async read<T>(path: string, schema: z.ZodType<T>): Promise<Stored<T>> {
-    let answer = await this.#ask(path);
-    if (answer.status === 401) {
-      this.#authorization = await this.#logIn(answer.headers['www-authenticate'] ?? '');
-      answer = await this.#ask(path);
+  async read<T>(path: string, schema: z.ZodType<T>): Promise<Fetched<T>> {
+    let response = await this.#request(path);
+    if (response.status === 401) {
+      this.#authorization = await this.#authenticate(response.headers['www-authenticate'] ?? '');
+      response = await this.#request(path);
     }
-    return this.#parse(answer, schema);
+    return this.#parse(response, schema);
   }
 
-  async #ask(path: string): Promise<Answer> {
+  async #request(path: string): Promise<RegistryResponse> {
     const { host, repository } = this.#reference;
     const server = host === dockerHub ? 'registry-1.docker.io' : host;
     try {
@@ -74,11 +74,11 @@ export class RegistrySession {
       const speaksPlainHttp = /wrong version number|packet length too long/.test(messageOf(error));
       if (!speaksPlainHttp || this.#scheme === 'http' || !isLocalRegistry(host)) throw error;
       this.#scheme = 'http';
-      return this.#ask(path);
+      return this.#request(path);
     }
   }
 
-  async #logIn(challenge: string): Promise<string | undefined> {
+  async #authenticate(challenge: string): Promise<string | undefined> {
     const { host, repository } = this.#reference;
     const secret = this.#access.credentials.get(host);
     const basic = secret && `Basic ${secret}`;
@@ -87,27 +87,27 @@ export class RegistrySession {
 
     const realm = new URL(field('realm') ?? '');
     if (realm.protocol !== 'https:' && !isLocalRegistry(realm.host))
-      throw new Error(`${host} asks to log in without TLS`);
+      throw new Error(`${host} names a token server that does not use TLS`);
     realm.searchParams.set('service', field('service') ?? host);
     realm.searchParams.set('scope', `repository:${repository}:pull`);
-    const { value } = this.#parse(await this.#get(realm, basic), tokenAnswer);
+    const { value } = this.#parse(await this.#get(realm, basic), tokenResponse);
     return `Bearer ${value.token ?? value.access_token}`;
   }
 
-  async #get(url: URL, authorization: string | undefined, redirects = 0): Promise<Answer> {
-    const answer = await this.#access.get(url, { accept, ...(authorization && { authorization }) });
-    const { location } = answer.headers;
-    if (Math.floor(answer.status / 100) !== 3 || !location || redirects === maxRedirects) return answer;
+  async #get(url: URL, authorization: string | undefined, redirects = 0): Promise<RegistryResponse> {
+    const response = await this.#access.get(url, { accept, ...(authorization && { authorization }) });
+    const { location } = response.headers;
+    if (Math.floor(response.status / 100) !== 3 || !location || redirects === maxRedirects) return response;
     const next = new URL(location, url);
     return this.#get(next, next.origin === url.origin ? authorization : undefined, redirects + 1);
   }
 
-  /** An answer's own text stays out of errors, which end up in a status. */
-  #parse<T>({ status, text }: Answer, schema: z.ZodType<T>): Stored<T> {
+  /** Errors end up in a status, so they never quote the response's body. */
+  #parse<T>({ status, text }: RegistryResponse, schema: z.ZodType<T>): Fetched<T> {
     const { host } = this.#reference;
     if (status !== 200) throw new RegistryError(host, status);
     const value = parseJson(text, schema);
-    if (!value) throw new Error(`${host} did not answer as a registry does`);
+    if (!value) throw new Error(`${host} sent a response that is not valid for a registry`);
     return { value, digest: `sha256:${hash('sha256', text)}` };
   }
 }

@@ -1,6 +1,7 @@
 /**
- * Sends Kubernetes Events. Nothing waits for one and none is retried: the history is the record.
- * What is over a limit is dropped, so that neither one flapping object nor a failing fleet floods the API server.
+ * Creates Kubernetes Events, on a best-effort basis: callers do not wait and nothing is retried, because the database
+ * holds the durable history. Events over a rate limit are dropped, so that a flapping object or a widespread failure
+ * cannot flood the API server.
  */
 import { LRUCache } from 'lru-cache';
 import pLimit from 'p-limit';
@@ -11,18 +12,18 @@ import { events, type Kind, type Ref } from '../kube/objects.ts';
 import { clip } from '../text.ts';
 import type { EventContent } from './event-rules.ts';
 
-const perObject = { events: 25, withinMs: 10 * 60_000 };
-const maxWaiting = 1000;
+const perObjectLimit = { events: 25, withinMs: 10 * 60_000 };
+const maxQueued = 1000;
 const maxMessageLength = 1000;
 
-export type Subject = Ref & { uid: string };
+export type InvolvedObject = Ref & { uid: string };
 
 export class EventRecorder {
   readonly #client: KubeClient;
   readonly #identity: string;
   readonly #log: Logger;
   readonly #sending = pLimit(2);
-  readonly #sent = new LRUCache<string, number>({ max: 10_000, ttl: perObject.withinMs, noUpdateTTL: true });
+  readonly #sent = new LRUCache<string, number>({ max: 10_000, ttl: perObjectLimit.withinMs, noUpdateTTL: true });
 
   constructor(client: KubeClient, identity: string, log: Logger) {
     this.#client = client;
@@ -30,19 +31,19 @@ export class EventRecorder {
     this.#log = log;
   }
 
-  /** Resolves with whether the cluster has the Event. */
+  /** Resolves with whether the Event was created. */
   async send(
     { apiVersion, kind }: Kind<unknown>,
-    { namespace, name, uid }: Subject,
-    news: EventContent,
+    { namespace, name, uid }: InvolvedObject,
+    content: EventContent,
   ): Promise<boolean> {
     const count = this.#sent.get(uid) ?? 0;
-    if (count >= perObject.events || this.#sending.pendingCount >= maxWaiting) return false;
+    if (count >= perObjectLimit.events || this.#sending.pendingCount >= maxQueued) return false;
     this.#sent.set(uid, count + 1);
     const now = new Date().toISOString();
     const event = {
-      ...news,
-      message: clip(news.message, maxMessageLength),
+      ...content,
+      message: clip(content.message, maxMessageLength),
       metadata: { generateName: `${name.replaceAll('.', '-').slice(0, 50)}-` },
       involvedObject: { apiVersion, kind, namespace, name, uid },
       source: { component: 'berth' },
@@ -56,7 +57,7 @@ export class EventRecorder {
       await this.#sending(() => this.#client.create(events, namespace, event));
       return true;
     } catch (error) {
-      this.#log.warn({ kind, namespace, name, error: messageOf(error) }, 'an Event was not sent');
+      this.#log.warn({ kind, namespace, name, error: messageOf(error) }, 'could not create an Event');
       return false;
     }
   }

@@ -4,7 +4,7 @@ import { canonicalAddress, isPublic, isWithin, parseCidr } from '../../src/egres
 import { parseHost } from '../../src/egress/service-name.ts';
 import { forAll } from '../support/property.ts';
 
-test('only addresses of the open internet are public', (t) => {
+test('private, reserved and metadata addresses are not public, in any encoding', (t) => {
   for (const address of ['1.1.1.1', '172.32.0.1', '2606:4700::1111', '::ffff:1.1.1.1'])
     t.true(isPublic(address), address);
   const special = [
@@ -31,7 +31,7 @@ test('only addresses of the open internet are public', (t) => {
   for (const address of [...special, ...internal, ...wrapped]) t.false(isPublic(address), address);
 });
 
-test('an IPv4 address is judged the same inside an IPv6 one', (t) => {
+test('an IPv4-mapped IPv6 address is treated as its IPv4 address', (t) => {
   const ranges = [parseCidr('128.0.0.0/1')];
   forAll(t, [fc.ipV4()], (address) => {
     const mapped = `::ffff:${address}`;
@@ -43,7 +43,7 @@ test('an IPv4 address is judged the same inside an IPv6 one', (t) => {
   });
 });
 
-test('a range holds its own addresses, and an ambiguous one is refused', (t) => {
+test('a CIDR range contains exactly its addresses, and ambiguous notation is refused', (t) => {
   const ranges = ['10.1.0.0/16', 'fd00::/8', '127.0.0.1'].map((text) => parseCidr(text));
   for (const address of ['10.1.255.1', 'fd12::1', '127.0.0.1']) t.true(isWithin(address, ranges), address);
   for (const address of ['10.2.0.1', 'fe80::1', '127.0.0.2']) t.false(isWithin(address, ranges), address);
@@ -51,7 +51,7 @@ test('a range holds its own addresses, and an ambiguous one is refused', (t) => 
     t.is(parseCidr(text), undefined, text);
 });
 
-test("a host is read along a pod's search path", (t) => {
+test("a host name is interpreted by a pod's DNS search path", (t) => {
   const read = (host) => {
     const { services, external } = parseHost(host, 'own');
     return [

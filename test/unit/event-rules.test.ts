@@ -2,18 +2,18 @@ import test from 'ava';
 import { lifecycle } from '../../src/api/lifecycle.ts';
 import { eventForTransition } from '../../src/telemetry/event-rules.ts';
 
-test('of all transitions, only failing, degrading and replacing a pod are news', (t) => {
-  const news = Object.entries(lifecycle).flatMap(([from, next]) =>
+test('only failing, degrading and replacing a pod create an Event', (t) => {
+  const events = Object.entries(lifecycle).flatMap(([from, next]) =>
     next.map((to) => ({ from, to, reason: eventForTransition({ from, to, reason: 'Any', message: '' })?.reason })),
   );
-  const edges = (wanted) => news.filter(({ reason }) => reason === wanted);
+  const edges = (wanted) => events.filter(({ reason }) => reason === wanted);
   t.deepEqual(
     edges('Failed'),
-    news.filter(({ to }) => to === 'failed'),
+    events.filter(({ to }) => to === 'failed'),
   );
   t.deepEqual(
     edges('Degraded'),
-    news.filter(({ to }) => to === 'degraded'),
+    events.filter(({ to }) => to === 'degraded'),
   );
   t.is(
     edges('Restarted')
@@ -23,7 +23,7 @@ test('of all transitions, only failing, degrading and replacing a pod are news',
   );
 });
 
-test('a restart that somebody asked for is no warning', (t) => {
+test('a restart that the user requested is a Normal Event, and any other is a Warning', (t) => {
   const restart = (reason) => eventForTransition({ from: 'running', to: 'starting', reason, message: 'Why.' });
   t.deepEqual(restart('SpecChanged'), { type: 'Normal', reason: 'Restarted', message: 'SpecChanged: Why.' });
   t.is(restart('PodLost').type, 'Warning');

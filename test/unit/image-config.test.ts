@@ -16,16 +16,16 @@ function read(image, credentials = new Map()) {
 
 const serve = (t, handle) => listen(t, createServer(handle), '127.0.0.1');
 
-test('names are read as Docker reads them', (t) => {
+test('image references are parsed as Docker parses them', (t) => {
   const parts = (image) => Object.values(parseReference(image)).join(' ');
   t.is(parts('node'), 'docker.io library/node latest');
   t.is(parts('me/app:1.0'), 'docker.io me/app 1.0');
   t.is(parts('localhost/app'), 'localhost app latest');
   t.is(parts('registry:5000/a/b:1@sha256:ab'), 'registry:5000 a/b sha256:ab');
-  t.throws(() => parseReference('a.example/../../secret'), { message: /is not the name of an image/ });
+  t.throws(() => parseReference('a.example/../../secret'), { message: /is not a valid image reference/ });
 });
 
-test('credentials are gathered from every form of Docker configuration', (t) => {
+test('credentials are read from every form of Docker configuration', (t) => {
   const auths = { 'https://index.docker.io/v1/': { auth: 'x' }, 'a.example:5000': { username: 'u', password: 'p' } };
   t.deepEqual(Object.fromEntries(credentialsOf(['{', JSON.stringify({ auths })])), {
     'docker.io': 'x',
@@ -60,12 +60,12 @@ test('a token is fetched, an index is followed, and the token does not follow a 
   await t.throwsAsync(read(`${host}/app:1`), { message: `${host} answered HTTP 401` });
 });
 
-test("what is not a registry's answer is refused without being repeated", async (t) => {
+test('an invalid response is refused, and the error does not quote its body', async (t) => {
   const host = await serve(t, (_request, response) => response.end('private text'));
-  await t.throwsAsync(read(`${host}/app`), { message: `${host} did not answer as a registry does` });
+  await t.throwsAsync(read(`${host}/app`), { message: `${host} sent a response that is not valid for a registry` });
 });
 
-test('a huge configuration is refused', async (t) => {
+test('an image configuration over 64 KiB is refused', async (t) => {
   const config = { digest: 'sha256:1', Env: ['x'.repeat(70_000)] };
   const host = await serve(t, (_request, response) => response.end(JSON.stringify({ config })));
   await t.throwsAsync(read(`${host}/app`), { message: /larger than 64 KiB/ });

@@ -14,7 +14,7 @@ test('durations are Go-style, with days', (t) => {
   for (const text of ['', '10', 's', '-1s', '1 s', '1e3s', '1s\n', '1w']) t.is(milliseconds(text), Number.NaN, text);
 });
 
-test('quantities are read as Kubernetes reads them', (t) => {
+test('quantities are parsed as Kubernetes parses them', (t) => {
   const cases = { '1.5Gi': 1.5 * 2 ** 30, '10G': 1e10, '500m': 0.5, '1e3': 1000, '2Ki': 2048, '1E': 1e18, 7: 7 };
   for (const [text, amount] of Object.entries(cases)) t.is(parseQuantity(text), amount);
 });
@@ -33,7 +33,7 @@ test('a fingerprint ignores the order of keys and unset fields, and never change
   t.is(fingerprint({ a: 1 }), '015abd7f5cc57a2dd94b');
 });
 
-test('two values are the same JSON exactly when their fingerprints agree', (t) => {
+test('sameJson is true exactly when the fingerprints are equal', (t) => {
   const key = fc.constantFrom('a', 'b', 'constructor', '0');
   const { value } = fc.letrec((tie) => ({
     value: fc.oneof(
@@ -47,7 +47,7 @@ test('two values are the same JSON exactly when their fingerprints agree', (t) =
   forAll(t, [value, value], (a, b) => agrees(a, b) && sameJson(a, JSON.parse(JSON.stringify(a))), 5000);
 });
 
-test('an error is told on one line', (t) => {
+test('an error message is put on one line', (t) => {
   t.is(messageOf(new AggregateError([new Error('first\n  line'), new Error('second')])), 'first line');
 });
 

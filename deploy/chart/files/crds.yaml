@@ -215,7 +215,7 @@ spec:
                       type: string
                       minLength: 1
                       maxLength: 253
-                      description: The branch, tag or commit to clone; the default branch when unset. A checkout is never reset.
+                      description: The branch, tag or commit to clone. Defaults to the default branch. An existing checkout is never reset.
                       x-kubernetes-validations:
                         - rule: self.matches('^[^-+ :*][^ :*]*$')
                           message: write the name of a branch, a tag or a commit
@@ -223,7 +223,7 @@ spec:
                       type: string
                       minLength: 1
                       maxLength: 1024
-                      description: The devcontainer.json to use, if there are several or it is in no standard place.
+                      description: The path of the devcontainer.json to use. Needed if there are several, or if it is not at a standard path.
                     secretRef:
                       type: object
                       properties:
@@ -237,14 +237,14 @@ spec:
                               message: "write the name of an object in this namespace: lower-case letters, digits, - and ."
                       required:
                         - name
-                      description: Holds `username` and `password` (and perhaps `ca.crt`), or `ssh-privatekey` and `known_hosts`.
+                      description: A Secret with `username`, `password` and optionally `ca.crt`, or with `ssh-privatekey` and `known_hosts`.
                     shareCredentials:
                       description: Lets git inside the workspace use the Secret, so that it can push.
                       type: boolean
                   x-kubernetes-validations:
                     - rule: "!has(self.shareCredentials) || !self.shareCredentials || has(self.secretRef)"
                       message: shareCredentials needs secretRef
-                  description: The repository to clone, whose own devcontainer.json is run.
+                  description: The repository to clone. Its devcontainer.json defines the workspace.
                 config:
                   type: object
                   properties:
@@ -253,7 +253,7 @@ spec:
                       minLength: 1
                       maxLength: 1024
                       description: The image to run. It needs `/bin/sh`.
-                  description: Keys of devcontainer.json, laid over the repository's.
+                  description: Keys of devcontainer.json. They are merged over the repository's file.
                   x-kubernetes-preserve-unknown-fields: true
                 env:
                   maxItems: 1000
@@ -576,17 +576,17 @@ spec:
                       description: The commit of the checkout.
                     configPath:
                       type: string
-                      description: The devcontainer.json that was read.
+                      description: The path of the devcontainer.json that was used.
                     image:
                       type: string
                       description: The image, with its digest if its registry could be read.
                     remoteUser:
                       type: string
-                      description: The user of lifecycle commands, if that can be told from outside the image.
+                      description: The user that runs lifecycle commands, if it is known without starting the image.
                     workspaceFolder:
                       type: string
-                      description: The folder in which commands start.
-                  description: What the spec was found to mean. It is pinned until an edit or a requested restart.
+                      description: The working directory of commands.
+                  description: The values that the spec resolved to. They stay pinned until the spec is edited or a restart is requested.
                 notices:
                   description: What was asked for and not given, and why.
                   type: array
@@ -1520,7 +1520,7 @@ spec:
                           type: string
                           minLength: 1
                           maxLength: 253
-                          description: The branch, tag or commit to clone; the default branch when unset. A checkout is never reset.
+                          description: The branch, tag or commit to clone. Defaults to the default branch. An existing checkout is never reset.
                           x-kubernetes-validations:
                             - rule: self.matches('^[^-+ :*][^ :*]*$')
                               message: write the name of a branch, a tag or a commit
@@ -1528,7 +1528,7 @@ spec:
                           type: string
                           minLength: 1
                           maxLength: 1024
-                          description: The devcontainer.json to use, if there are several or it is in no standard place.
+                          description: The path of the devcontainer.json to use. Needed if there are several, or if it is not at a standard path.
                         secretRef:
                           type: object
                           properties:
@@ -1542,7 +1542,7 @@ spec:
                                   message: "write the name of an object in this namespace: lower-case letters, digits, - and ."
                           required:
                             - name
-                          description: Holds `username` and `password` (and perhaps `ca.crt`), or `ssh-privatekey` and `known_hosts`.
+                          description: A Secret with `username`, `password` and optionally `ca.crt`, or with `ssh-privatekey` and `known_hosts`.
                         shareCredentials:
                           description: Lets git inside the workspace use the Secret, so that it can push.
                           type: boolean
@@ -1551,7 +1551,7 @@ spec:
                       x-kubernetes-validations:
                         - rule: "!has(self.shareCredentials) || !self.shareCredentials || has(self.secretRef)"
                           message: shareCredentials needs secretRef
-                      description: The repository to clone, whose own devcontainer.json is run.
+                      description: The repository to clone. Its devcontainer.json defines the workspace.
                     config:
                       type: object
                       properties:
@@ -1560,7 +1560,7 @@ spec:
                           minLength: 1
                           maxLength: 1024
                           description: The image to run. It needs `/bin/sh`.
-                      description: Keys of devcontainer.json, laid over the repository's.
+                      description: Keys of devcontainer.json. They are merged over the repository's file.
                       x-kubernetes-preserve-unknown-fields: true
                     env:
                       maxItems: 1000
@@ -2110,10 +2110,10 @@ spec:
                       type: string
                       minLength: 1
                       maxLength: 253
-                      description: Built images go to `<registry>/<namespace>`. The operator's --build-registry when unset.
+                      description: Built images are pushed to `<registry>/<namespace>`. Defaults to the operator's --build-registry.
                       x-kubernetes-validations:
                         - rule: self.matches('^([-.a-zA-Z0-9]+|[[][0-9a-fA-F:]+[]])(:[0-9]{1,5})?(/[a-z0-9][-_.a-z0-9]*)*$')
-                          message: write a host and perhaps a path, such as registry.example.com/dev, without https:// or a tag
+                          message: write a host and optionally a path, such as registry.example.com/dev, without https:// or a tag
                     pushSecretRef:
                       type: object
                       properties:
@@ -2127,7 +2127,7 @@ spec:
                               message: "write the name of an object in this namespace: lower-case letters, digits, - and ."
                       required:
                         - name
-                      description: Holds `.dockerconfigjson` for the registry, and perhaps `ca.crt`.
+                      description: A Secret with `.dockerconfigjson` for the registry, and optionally `ca.crt`.
                     resources:
                       type: object
                       properties:
@@ -2153,11 +2153,11 @@ spec:
                                 message: write a quantity such as 500m, 2 or 10Gi
                           description: "What it may use at most, such as `memory: 4Gi`."
                           maxProperties: 32
-                      description: The compute resources of the pods that clone and build. Unset, they request 100m and 128Mi.
+                      description: The compute resources of the pods that clone and build. By default they request 100m and 128Mi.
                     securityContext:
                       type: object
                       properties: {}
-                      description: Laid over a build pod's security context, for seccomp or AppArmor profiles.
+                      description: Merged over a build pod's security context, for example to set a seccomp or AppArmor profile.
                       x-kubernetes-preserve-unknown-fields: true
                   description: How Dockerfiles and Features are built.
               description: Defaults for this namespace.

@@ -1,18 +1,19 @@
 import { posix } from 'node:path';
 import { parseEnv } from 'node:util';
 import { isNode, LineCounter, parseDocument } from 'yaml';
-import { mapStrings, part, validate, type Document, type Path } from '../parsing/document.ts';
+import { mapStrings, subdocument, validate, type Document, type Path } from '../parsing/document.ts';
 import { DefinitionError } from '../error.ts';
-import { notice, readRequired, type Draft } from '../draft.ts';
-import { inCheckout } from '../paths.ts';
+import { addNotice, readRequired, type Draft } from '../draft.ts';
+import { toCheckoutPath } from '../paths.ts';
 import { localValue } from '../variables.ts';
 import { interpolate, type Lookup } from './interpolate.ts';
 import { fileSchema, type ComposeFile, type ComposeService } from './schema.ts';
 
-const maxExtends = 8;
+const maxExtendsDepth = 8;
 
-/** What one file says about one service. Its relative paths start at `folder`. */
-export interface Fragment extends Document<ComposeService> {
+/** One file's definition of a service. Compose merges several of them, through `extends` and later files. */
+export interface ServiceFragment extends Document<ComposeService> {
+  /** The folder at which the fragment's relative paths start. */
   folder: string;
 }
 
@@ -34,16 +35,22 @@ function parseYaml(draft: Draft, file: string, text: string): Document {
   }
 }
 
-function noticeUnused(draft: Draft, { value, where }: Document<ComposeFile>): void {
-  if (value.include) notice({ draft, where: () => where('include') }, 'include is ignored; use dockerComposeFile');
+function noticeIgnoredKeys(draft: Draft, { value, where }: Document<ComposeFile>): void {
+  if (value.include) addNotice({ draft, where: () => where('include') }, 'include is ignored; use dockerComposeFile');
   for (const [name, volume] of Object.entries(value.volumes ?? {})) {
     if (!volume?.external && !volume?.driver_opts) continue;
-    notice({ draft, where: () => where('volumes', name) }, `the volume ${name} is a plain folder of this workspace`);
+    addNotice(
+      { draft, where: () => where('volumes', name) },
+      `the volume ${name} is an ordinary folder of this workspace: external and driver_opts are ignored`,
+    );
   }
 }
 
-/** Reads Compose files into each service's fragments, in the order in which they apply. */
-export function readServices(draft: Draft, { value: paths, where }: Document<string[]>): Map<string, Fragment[]> {
+/** Reads Compose files. Returns each service's fragments, in the order in which they are merged. */
+export function readServices(
+  draft: Draft,
+  { value: paths, where }: Document<string[]>,
+): Map<string, ServiceFragment[]> {
   const { sources } = draft;
   const projectFolder = posix.dirname(paths[0]!);
   const dotEnv = new Map(Object.entries(parseEnv(sources.read(posix.join(projectFolder, '.env')) ?? '')));
@@ -54,30 +61,37 @@ export function readServices(draft: Draft, { value: paths, where }: Document<str
     if (!files.has(path)) {
       const written = parseYaml(draft, path, readRequired({ draft, where: from }, path) ?? '{}');
       const file = validate(
-        mapStrings(written, (text, at) => interpolate(text, (name) => draft.meter(lookup(name), at), at)),
+        mapStrings(written, (text, at) => interpolate(text, (name) => draft.countExpansion(lookup(name), at), at)),
         fileSchema,
       );
-      noticeUnused(draft, file);
+      noticeIgnoredKeys(draft, file);
       files.set(path, file);
     }
     return files.get(path)!;
   };
 
-  const fragmentsOf = (path: string, name: string, folder: string, from: () => string, depth = 0): Fragment[] => {
+  const fragmentsOf = (
+    path: string,
+    name: string,
+    folder: string,
+    from: () => string,
+    depth = 0,
+  ): ServiceFragment[] => {
     const file = load(path, from);
     const service = Object.hasOwn(file.value.services, name) ? file.value.services[name] : undefined;
     if (!service) throw new DefinitionError(from(), `extends: ${path} has no service ${name}`);
-    draft.meter(JSON.stringify(service), from);
-    const own = { ...part(file, service, 'services', name), folder };
-    if (!service.extends) return [own];
-    const at = (): string => own.where('extends');
-    if (depth >= maxExtends) throw new DefinitionError(at(), `extends goes in a circle, or deeper than ${maxExtends}`);
-    const other = service.extends.file ? inCheckout(sources, folder, service.extends.file) : path;
+    draft.countExpansion(JSON.stringify(service), from);
+    const fragment = { ...subdocument(file, service, 'services', name), folder };
+    if (!service.extends) return [fragment];
+    const at = (): string => fragment.where('extends');
+    if (depth >= maxExtendsDepth)
+      throw new DefinitionError(at(), `extends is circular, or more than ${maxExtendsDepth} levels deep`);
+    const other = service.extends.file ? toCheckoutPath(sources, folder, service.extends.file) : path;
     const otherFolder = other === path ? folder : posix.dirname(other);
-    return [...fragmentsOf(other, service.extends.service, otherFolder, at, depth + 1), own];
+    return [...fragmentsOf(other, service.extends.service, otherFolder, at, depth + 1), fragment];
   };
 
-  const services = new Map<string, Fragment[]>();
+  const services = new Map<string, ServiceFragment[]>();
   for (const path of paths) {
     for (const name of Object.keys(load(path, where).value.services)) {
       services.set(name, [...(services.get(name) ?? []), ...fragmentsOf(path, name, projectFolder, where)]);

@@ -3,11 +3,14 @@ import { DefinitionError } from '../error.ts';
 
 export type Lookup = (name: string) => string | undefined;
 
-/** Compose's `$NAME`, `${NAME}`, `${NAME:-default}`, `${NAME:+other}`, `${NAME:?error}` and `$$`. They nest. */
+/**
+ * Expands Compose's `$NAME`, `${NAME}`, `${NAME:-default}`, `${NAME:+other}`, `${NAME:?error}` and `$$`, which may be
+ * nested.
+ */
 export function interpolate(text: string, lookup: Lookup, where: () => string): string {
   const token = /\$\$|\$([a-z_]\w*)|\$\{([a-z_]\w*)(?:\}|(:?)([-+?]))|\$\{|\}|[^$}]+|\$/iy;
 
-  // A branch that is not taken is still read, to find its end, but may not fail for a missing variable.
+  // A branch that is not taken must still be parsed to find its end, but its `${NAME:?error}` must not throw.
   const read = (depth: number, taken: boolean): string => {
     if (depth > maxDepth) throw tooDeep(where());
     let result = '';
@@ -29,7 +32,7 @@ export function interpolate(text: string, lookup: Lookup, where: () => string): 
     const word = read(depth + 1, taken && isSet === operator.endsWith('+'));
     if (operator.endsWith('+')) return isSet ? word : '';
     if (isSet) return value;
-    if (operator.endsWith('?') && taken) throw new DefinitionError(where(), `${name} must be set in env: ${word}`);
+    if (operator.endsWith('?') && taken) throw new DefinitionError(where(), `${name} must be set in spec.env: ${word}`);
     return word;
   };
 

@@ -1,6 +1,6 @@
 import { split } from 'shlex';
 import * as z from 'zod';
-import { fixed, oneOrMany, scalar, size, splitPair, text } from '../parsing/fields.ts';
+import { staticText, oneOrMany, scalar, size, splitPair, text } from '../parsing/fields.ts';
 
 const flag = z.union([z.boolean(), z.stringbool()], 'must be true or false');
 
@@ -12,9 +12,9 @@ const words = text.transform((line, context) => {
     return z.NEVER;
   }
 });
-const commandLine = z.union([words, z.array(scalar), z.null()], 'must be a list, or a line with its quotes closed');
+const commandLine = z.union([words, z.array(scalar), z.null()], 'must be a list, or a string without unclosed quotes');
 
-/** Compose takes most mappings also as a list of `name=value`. */
+/** Compose accepts most mappings also as a list of `name=value`. */
 const pairs: z.ZodType<[string, string | null | undefined][]> = z.union(
   [
     z.array(text).transform((list) => list.map((pair) => splitPair(pair))),
@@ -24,63 +24,63 @@ const pairs: z.ZodType<[string, string | null | undefined][]> = z.union(
 );
 
 /** A list of names, or a mapping from each name to its options. */
-function named<T>(options: z.ZodType<T>): z.ZodType<Record<string, T | null>> {
-  const list = z.array(fixed).transform((names) => Object.fromEntries(names.map((name) => [name, null])));
+function listOrMapping<T>(options: z.ZodType<T>): z.ZodType<Record<string, T | null>> {
+  const list = z.array(staticText).transform((names) => Object.fromEntries(names.map((name) => [name, null])));
   return z.union([list, z.record(z.string(), options.nullable())], 'must be a list of names, or a mapping');
 }
 
-/** A key's short form, which stands for one field of its long form. */
-function short<T>(field: string, long: z.ZodType<T>): z.ZodType<T> {
+/** Accepts a string as shorthand for `{[field]: string}`, as in `build: .` for `build: {context: .}`. */
+function withShorthand<T>(field: string, long: z.ZodType<T>): z.ZodType<T> {
   return z.preprocess((value) => (typeof value === 'string' ? { [field]: value } : value), long);
 }
 
 const volume = z.object({
-  type: fixed.optional(),
-  source: fixed.optional(),
-  target: fixed,
+  type: staticText.optional(),
+  source: staticText.optional(),
+  target: staticText,
   read_only: flag.optional(),
   tmpfs: z.object({ size: size.optional() }).optional(),
 });
-const longPort = z.object({ target: scalar, protocol: fixed.default('tcp') });
+const longPort = z.object({ target: scalar, protocol: staticText.default('tcp') });
 const port = z.union([scalar, longPort.transform(({ target, protocol }) => `${target}/${protocol}`)]);
-const envFile = short('path', z.object({ path: fixed, required: flag.default(true) }));
-const build = z.object({ context: fixed, dockerfile: fixed, target: fixed, args: pairs });
+const envFile = withShorthand('path', z.object({ path: staticText, required: flag.default(true) }));
+const build = z.object({ context: staticText, dockerfile: staticText, target: staticText, args: pairs });
 
-/** Keys whose purpose a pod serves by itself. */
-const implied = ['restart', 'init', 'tty', 'stdin_open', 'labels', 'logging', 'pull_policy'];
+/** Keys that have no effect in a pod and need no notice. */
+const harmlessKeys = ['restart', 'init', 'tty', 'stdin_open', 'labels', 'logging', 'pull_policy'];
 
 const serviceSchema = z
   .looseObject({
-    image: fixed,
-    build: short('context', build.partial().loose()),
-    extends: short('service', z.object({ service: fixed, file: fixed.optional() })),
+    image: staticText,
+    build: withShorthand('context', build.partial().loose()),
+    extends: withShorthand('service', z.object({ service: staticText, file: staticText.optional() })),
     entrypoint: commandLine,
     command: commandLine,
-    working_dir: fixed,
-    user: scalar.pipe(fixed),
+    working_dir: staticText,
+    user: scalar.pipe(staticText),
     environment: pairs,
     env_file: oneOrMany(envFile, 'must be a path or a list of paths'),
-    volumes: z.array(z.union([fixed, volume], 'must be source:target, or a mapping with a target')),
-    tmpfs: oneOrMany(fixed, 'must be a path or a list of paths'),
+    volumes: z.array(z.union([staticText, volume], 'must be source:target, or a mapping with a target')),
+    tmpfs: oneOrMany(staticText, 'must be a path or a list of paths'),
     shm_size: size,
     mem_limit: size,
     cpus: scalar,
-    platform: fixed,
+    platform: staticText,
     ports: z.array(port),
     expose: z.array(port),
-    hostname: fixed,
-    container_name: fixed,
-    links: z.array(fixed),
+    hostname: staticText,
+    container_name: staticText,
+    links: z.array(staticText),
     extra_hosts: pairs,
-    networks: named(z.object({ aliases: z.array(fixed).optional() })),
-    network_mode: fixed,
+    networks: listOrMapping(z.object({ aliases: z.array(staticText).optional() })),
+    network_mode: staticText,
     privileged: flag,
-    cap_add: z.array(fixed),
-    cap_drop: z.array(fixed),
-    security_opt: z.array(fixed),
-    depends_on: named(z.object({ condition: fixed.optional() })),
+    cap_add: z.array(staticText),
+    cap_drop: z.array(staticText),
+    security_opt: z.array(staticText),
+    depends_on: listOrMapping(z.object({ condition: staticText.optional() })),
     healthcheck: z.object({ test: z.union([text, z.array(scalar)]), disable: flag }).partial(),
-    profiles: z.array(fixed),
+    profiles: z.array(staticText),
   })
   .partial();
 
@@ -94,5 +94,5 @@ export const fileSchema = z.looseObject(
 
 export type ComposeService = z.output<typeof serviceSchema>;
 export type ComposeFile = z.output<typeof fileSchema>;
-export const serviceKeys = [...Object.keys(serviceSchema.shape), ...implied];
+export const serviceKeys = [...Object.keys(serviceSchema.shape), ...harmlessKeys];
 export const buildKeys = Object.keys(build.shape);

@@ -1,42 +1,42 @@
 import { DefinitionError } from '../error.ts';
-import { notice, readRequired, type Draft } from '../draft.ts';
-import { inCheckout } from '../paths.ts';
+import { addNotice, readRequired, type Draft } from '../draft.ts';
+import { toCheckoutPath } from '../paths.ts';
 import { setFromFile, setVariable } from '../container/environment.ts';
-import { lastOf } from '../devcontainer/layers.ts';
-import { settingsOf } from '../devcontainer/merge.ts';
+import { lastValue } from '../devcontainer/layers.ts';
+import { settingsIn } from '../devcontainer/merge.ts';
 import { addMount, parseTmpfs, parseVolume } from '../container/mounts.ts';
 import { addExtraHost, addHost, addPort } from '../container/network.ts';
-import { addCapability, addSecurityOption, dropCapability, makePrivileged } from '../container/privileges.ts';
+import { addCapability, addSecurityOption, dropCapability, setPrivileged } from '../container/privileges.ts';
 import { setCpus, setPlatform, setSharedMemory } from '../container/resources.ts';
 import type { Container, ImageSource } from '../types.ts';
 import { localValue } from '../variables.ts';
-import type { Fragment } from './files.ts';
+import type { ServiceFragment } from './files.ts';
 import { buildKeys, serviceKeys } from './schema.ts';
 
-/** Makes a container of one service's fragments. */
-export function applyService(draft: Draft, container: Container, name: string, fragments: Fragment[]): void {
+/** Merges one service's fragments into a container. */
+export function applyService(draft: Draft, container: Container, name: string, fragments: ServiceFragment[]): void {
   container.source = sourceOf(draft, name, fragments);
-  container.user = lastOf(fragments, 'user');
-  container.entrypoint = lastOf(fragments, 'entrypoint') ?? undefined;
-  container.command = lastOf(fragments, 'command') ?? undefined;
-  container.workingDir = lastOf(fragments, 'working_dir');
-  addHost(settingsOf(draft, container, fragments[0]!)(), name);
+  container.user = lastValue(fragments, 'user');
+  container.entrypoint = lastValue(fragments, 'entrypoint') ?? undefined;
+  container.command = lastValue(fragments, 'command') ?? undefined;
+  container.workingDir = lastValue(fragments, 'working_dir');
+  addHost(settingsIn(draft, container, fragments[0]!)(), name);
   // `environment` wins over `env_file`, whichever file each is in.
-  for (const apply of [applyEnvFiles, applySettings, applyNetwork, noticeUnused]) {
+  for (const apply of [applyEnvFiles, applySettings, applyNetwork, noticeIgnoredKeys]) {
     for (const fragment of fragments) apply(draft, container, fragment);
   }
 }
 
-function sourceOf({ sources }: Draft, name: string, fragments: Fragment[]): ImageSource {
+function sourceOf({ sources }: Draft, name: string, fragments: ServiceFragment[]): ImageSource {
   const builds = fragments.flatMap(({ value: { build }, folder }) => (build ? [{ ...build, folder }] : []));
   if (builds.length === 0) {
-    const image = lastOf(fragments, 'image');
+    const image = lastValue(fragments, 'image');
     if (image) return { image };
     throw new DefinitionError(fragments[0]!.where(), `the service ${name} needs image or build`);
   }
   const { folder, context: written = '.' } = builds.findLast(({ context }) => context) ?? builds[0]!;
-  const context = inCheckout(sources, folder, written);
-  const dockerfile = inCheckout(
+  const context = toCheckoutPath(sources, folder, written);
+  const dockerfile = toCheckoutPath(
     sources,
     context,
     builds.findLast((build) => build.dockerfile)?.dockerfile ?? 'Dockerfile',
@@ -49,17 +49,17 @@ function sourceOf({ sources }: Draft, name: string, fragments: Fragment[]): Imag
   return { build: { dockerfile, context, target: builds.findLast(({ target }) => target)?.target, args, options: [] } };
 }
 
-function applyEnvFiles(draft: Draft, container: Container, fragment: Fragment): void {
-  const setting = settingsOf(draft, container, fragment)('env_file');
+function applyEnvFiles(draft: Draft, container: Container, fragment: ServiceFragment): void {
+  const setting = settingsIn(draft, container, fragment)('env_file');
   for (const { path, required } of fragment.value.env_file ?? []) {
-    const file = inCheckout(draft.sources, fragment.folder, path);
+    const file = toCheckoutPath(draft.sources, fragment.folder, path);
     setFromFile(setting, required ? readRequired(setting, file) : draft.sources.read(file));
   }
 }
 
-function applySettings(draft: Draft, container: Container, fragment: Fragment): void {
+function applySettings(draft: Draft, container: Container, fragment: ServiceFragment): void {
   const { value, folder } = fragment;
-  const at = settingsOf(draft, container, fragment);
+  const at = settingsIn(draft, container, fragment);
   for (const [name, text] of value.environment ?? []) setVariable(at('environment'), name, text);
   value.volumes?.forEach((volume, i) => {
     const request =
@@ -73,16 +73,16 @@ function applySettings(draft: Draft, container: Container, fragment: Fragment): 
   if (value.mem_limit) container.limits.memory = value.mem_limit;
   if (value.cpus) setCpus(at('cpus'), value.cpus);
   if (value.platform) setPlatform(at('platform'), value.platform);
-  if (value.privileged) makePrivileged(at('privileged'));
+  if (value.privileged) setPrivileged(at('privileged'));
   value.cap_add?.forEach((name, i) => addCapability(at('cap_add', i), name));
   value.cap_drop?.forEach((name, i) => dropCapability(at('cap_drop', i), name));
   value.security_opt?.forEach((option, i) => addSecurityOption(at('security_opt', i), option));
 }
 
-/** All services share the pod's network, so each of their names is the loopback address. */
-function applyNetwork(draft: Draft, container: Container, fragment: Fragment): void {
+/** All services share the pod's network, so every name of a service resolves to the loopback address. */
+function applyNetwork(draft: Draft, container: Container, fragment: ServiceFragment): void {
   const { value } = fragment;
-  const at = settingsOf(draft, container, fragment);
+  const at = settingsIn(draft, container, fragment);
   for (const key of ['ports', 'expose'] as const) value[key]?.forEach((port, i) => addPort(at(key, i), port));
   for (const key of ['hostname', 'container_name'] as const) if (value[key]) addHost(at(key), value[key]);
   value.links?.forEach((link, i) => addHost(at('links', i), link.split(':').at(-1)!));
@@ -91,18 +91,24 @@ function applyNetwork(draft: Draft, container: Container, fragment: Fragment): v
   }
   for (const entry of value.extra_hosts ?? []) addExtraHost(at('extra_hosts'), entry.filter(Boolean).join('='));
   if (value.network_mode && !/^(service:|bridge$)/.test(value.network_mode)) {
-    notice(at('network_mode'), `network_mode ${value.network_mode} is ignored: all services share the pod's network`);
+    addNotice(
+      at('network_mode'),
+      `network_mode ${value.network_mode} is ignored: all services share the pod's network`,
+    );
   }
 }
 
-function noticeUnused(draft: Draft, container: Container, fragment: Fragment): void {
-  const others = (object: object, known: string[]): string[] =>
+function noticeIgnoredKeys(draft: Draft, container: Container, fragment: ServiceFragment): void {
+  const unknownKeys = (object: object, known: string[]): string[] =>
     Object.keys(object).filter((key) => !known.includes(key) && !key.startsWith('x-'));
   const paths = [
-    ...others(fragment.value, serviceKeys).map((key) => [key]),
-    ...others(fragment.value.build ?? {}, buildKeys).map((key) => ['build', key]),
+    ...unknownKeys(fragment.value, serviceKeys).map((key) => [key]),
+    ...unknownKeys(fragment.value.build ?? {}, buildKeys).map((key) => ['build', key]),
   ];
   for (const path of paths) {
-    notice(settingsOf(draft, container, fragment)(...path), `${path.join('.')} is ignored: Berth does not support it`);
+    addNotice(
+      settingsIn(draft, container, fragment)(...path),
+      `${path.join('.')} is ignored: Berth does not support it`,
+    );
   }
 }

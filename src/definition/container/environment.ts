@@ -1,11 +1,14 @@
 import { parseEnv } from 'node:util';
 import { DefinitionError } from '../error.ts';
-import { notice, type Setting } from '../draft.ts';
+import { addNotice, type Setting } from '../draft.ts';
 import { splitPair, variableName } from '../parsing/fields.ts';
 import type { ImageConfig } from '../types.ts';
 import { containerEnvReferences, localValue, resolveContainerEnv } from '../variables.ts';
 
-/** Sets a variable of the container. Without a value it is passed on from the local environment, as Docker does. */
+/**
+ * Sets a container's variable. A name without a value takes its value from `spec.env` or `spec.envFrom`, as `docker run
+ * -e NAME` does from the shell.
+ */
 export function setVariable({ draft, container, where }: Setting, name: string, written?: string | null): void {
   if (!variableName.safeParse(name).success) throw new DefinitionError(where(), `"${name}" is not a variable name`);
   const value = written ?? localValue(draft.sources.env, name);
@@ -13,7 +16,7 @@ export function setVariable({ draft, container, where }: Setting, name: string, 
 }
 
 export function setFromFile(setting: Setting, text = ''): void {
-  for (const [name, value] of Object.entries(parseEnv(setting.draft.meter(text, setting.where))))
+  for (const [name, value] of Object.entries(parseEnv(setting.draft.countExpansion(text, setting.where))))
     setVariable(setting, name, value);
 }
 
@@ -21,18 +24,24 @@ export function imageEnv(image: ImageConfig | undefined): Map<string, string | u
   return new Map(image?.env.map((pair) => splitPair(pair)));
 }
 
-/** Kubernetes cannot refer to an image's variables, so `${containerEnv:PATH}` in `containerEnv` is resolved here. */
+/**
+ * Sets one entry of `containerEnv`. A pod's spec cannot refer to the image's variables, so a reference such as
+ * `${containerEnv:PATH}` is resolved here, from the image's configuration.
+ */
 export function setContainerEnv(setting: Setting, name: string, value: string, image?: ImageConfig): void {
   const { env } = setting.draft.sources;
   const references = containerEnvReferences(value);
-  const own = imageEnv(references.length > 0 ? image : undefined);
+  const fromImage = imageEnv(references.length > 0 ? image : undefined);
   const needed = references.find((reference) => env.get(reference.name) === undefined);
   if (needed && !image) {
-    return notice(setting, `containerEnv.${name} is not set: it needs the image's ${needed.name}; use remoteEnv`);
+    return addNotice(setting, `containerEnv.${name} is not set: it needs the image's ${needed.name}; use remoteEnv`);
   }
   const resolved = resolveContainerEnv(
     value,
-    (late) => localValue(env, late.name) ?? setting.draft.meter(own.get(late.name), setting.where) ?? late.fallback,
+    (reference) =>
+      localValue(env, reference.name) ??
+      setting.draft.countExpansion(fromImage.get(reference.name), setting.where) ??
+      reference.fallback,
   );
   setVariable(setting, name, resolved);
 }

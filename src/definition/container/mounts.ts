@@ -1,11 +1,12 @@
 import { hash } from 'node:crypto';
 import { posix } from 'node:path';
 import { DefinitionError } from '../error.ts';
-import { notice, type Setting } from '../draft.ts';
+import { addNotice, type Setting } from '../draft.ts';
 import { isWithin, workspacesFolder } from '../paths.ts';
-import { bytesOf, splitPair } from '../parsing/fields.ts';
+import { parseSize, splitPair } from '../parsing/fields.ts';
 import type { Mount } from '../types.ts';
 
+/** A mount as it was written, before it is validated. */
 export interface MountRequest {
   type?: string | undefined;
   source?: string | undefined;
@@ -14,6 +15,7 @@ export interface MountRequest {
   bytes?: number | undefined;
 }
 
+/** Parses `a=1,b`. The result returns the value of the first of its arguments that is set. */
 function optionsOf(list: string): (...names: string[]) => string | undefined {
   const fields = list.match(/"[^"]*"|[^,]+/g) ?? [];
   const pairs = fields.map((field) => splitPair(field.trim().replace(/^"(.*)"$/, '$1')));
@@ -29,7 +31,7 @@ export function parseMount(text: string): MountRequest {
     source: option('source', 'src'),
     target: option('target', 'destination', 'dst'),
     readOnly: ['true', '1'].includes(option('readonly', 'ro') ?? ''),
-    bytes: bytesOf(option('tmpfs-size') ?? ''),
+    bytes: parseSize(option('tmpfs-size') ?? ''),
   };
 }
 
@@ -44,10 +46,13 @@ export function parseVolume(text: string): MountRequest {
 /** Docker's `--tmpfs`: `target[:options]`. */
 export function parseTmpfs(text: string): MountRequest {
   const [target, options = ''] = splitPair(text, ':');
-  return { type: 'tmpfs', target, bytes: bytesOf(optionsOf(options)('size') ?? '') };
+  return { type: 'tmpfs', target, bytes: parseSize(optionsOf(options)('size') ?? '') };
 }
 
-/** A later mount replaces an earlier one at the same target. A relative source starts at `folder` of the checkout. */
+/**
+ * Adds a mount, replacing any earlier one at the same target. A relative source starts at `folder`, which is relative
+ * to the checkout.
+ */
 export function addMount(setting: Setting, request: MountRequest, folder = '.'): void {
   const mount = mountFor(setting, request, folder);
   const { container } = setting;
@@ -56,25 +61,29 @@ export function addMount(setting: Setting, request: MountRequest, folder = '.'):
 
 function mountFor(setting: Setting, request: MountRequest, folder: string): Mount | void {
   const { type = 'volume', source, target = '', readOnly = false, bytes } = request;
-  const place = { target: posix.resolve('/', target), readOnly };
-  if (!target.startsWith('/') || place.target === '/') {
+  const common = { target: posix.resolve('/', target), readOnly };
+  if (!target.startsWith('/') || common.target === '/') {
     throw new DefinitionError(setting.where(), `a mount's target must be an absolute path below /, not "${target}"`);
   }
   if (type === 'bind') {
     const path = source?.startsWith('~')
       ? source
       : posix.resolve(setting.draft.sources.checkout, folder, source || '/');
-    if (path === workspacesFolder && place.target === workspacesFolder) return;
-    if (isWithin(workspacesFolder, path) && place.target !== workspacesFolder) {
-      return { type: 'workspace', path: posix.relative(workspacesFolder, path), ...place };
+    if (path === workspacesFolder && common.target === workspacesFolder) return;
+    if (isWithin(workspacesFolder, path) && common.target !== workspacesFolder) {
+      return { type: 'workspace', path: posix.relative(workspacesFolder, path), ...common };
     }
-    if (path.endsWith('/docker.sock')) return notice(setting, `the Docker socket is not mounted: a pod has none`);
+    if (path.endsWith('/docker.sock'))
+      return addNotice(setting, `the Docker socket is not mounted: a pod does not have one`);
   }
-  if (place.target === workspacesFolder)
-    return notice(setting, `nothing is mounted over ${workspacesFolder}: it holds the checkout`);
-  if (type === 'tmpfs') return { type, bytes, ...place };
-  if (type === 'volume') return { type, name: volumeName(setting, source, place.target), ...place };
-  return notice(setting, `the host mount of ${source} at ${target} is left out: a pod cannot see your machine's files`);
+  if (common.target === workspacesFolder)
+    return addNotice(setting, `the mount at ${workspacesFolder} is ignored: it would hide the checkout`);
+  if (type === 'tmpfs') return { type, bytes, ...common };
+  if (type === 'volume') return { type, name: volumeName(setting, source, common.target), ...common };
+  return addNotice(
+    setting,
+    `the host mount of ${source} at ${target} is ignored: a pod cannot see your machine's files`,
+  );
 }
 
 function volumeName({ container, where }: Setting, source: string | undefined, target: string): string {

@@ -1,11 +1,11 @@
-import { notice, type Setting } from '../draft.ts';
+import { addNotice, type Setting } from '../draft.ts';
 
-const unconfining = ['seccomp=unconfined', 'apparmor=unconfined', 'label=disable'];
+const unconfinedOptions = ['seccomp=unconfined', 'apparmor=unconfined', 'label=disable'];
 export const noNewPrivileges = 'no-new-privileges';
 
 function isAllowed(setting: Setting, what: string): boolean {
   const { allowPrivileged } = setting.draft.sources;
-  if (!allowPrivileged) notice(setting, `${what} is not granted without allowPrivileged`);
+  if (!allowPrivileged) addNotice(setting, `${what} is not granted without allowPrivileged`);
   return allowPrivileged;
 }
 
@@ -15,7 +15,7 @@ function addOnce(list: string[], item: string): void {
 
 const capabilityName = (name: string): string => name.toUpperCase().replace(/^CAP_/, '');
 
-export function makePrivileged(setting: Setting): void {
+export function setPrivileged(setting: Setting): void {
   if (isAllowed(setting, 'privileged')) setting.container.privileged = true;
 }
 
@@ -30,8 +30,8 @@ export function dropCapability({ container }: Setting, name: string): void {
 export function addSecurityOption(setting: Setting, written: string): void {
   const option = written.replace(':', '=').replace(/=true$/, '');
   const what = `securityOpt ${written}`;
-  if (option !== noNewPrivileges && !unconfining.includes(option)) {
-    notice(setting, `${what} is left out: it has no Kubernetes equivalent`);
+  if (option !== noNewPrivileges && !unconfinedOptions.includes(option)) {
+    addNotice(setting, `${what} is ignored: it has no Kubernetes equivalent`);
   } else if (option === noNewPrivileges || isAllowed(setting, what)) {
     addOnce(setting.container.securityOpt, option);
   }

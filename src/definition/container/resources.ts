@@ -1,5 +1,5 @@
 import { DefinitionError } from '../error.ts';
-import { notice, type Setting } from '../draft.ts';
+import { addNotice, type Setting } from '../draft.ts';
 import { addMount } from './mounts.ts';
 import type { Metadata } from '../devcontainer/schema.ts';
 import type { Plan } from '../types.ts';
@@ -9,7 +9,7 @@ export function setCpus({ container, where }: Setting, written: string): void {
   container.limits.cpus = Number(written);
 }
 
-/** A pod cannot ask for `all` GPUs, so anything but a number is one. */
+/** A pod cannot request `all` GPUs, so any value that is not a number requests one. */
 export function setGpus({ container }: Setting, written: string): void {
   container.limits.gpus = /^\d+$/.test(written) ? Number(written) : 1;
 }
@@ -21,19 +21,19 @@ export function setSharedMemory(setting: Setting, bytes: number): void {
 export function setPlatform(setting: Setting, platform: string): void {
   const [, architecture] = /^linux\/(\w+)/.exec(platform) ?? [];
   if (architecture) setting.draft.pod.architecture = architecture === 'x86_64' ? 'amd64' : architecture;
-  else notice(setting, `the platform ${platform} is left out: write linux/<architecture>`);
+  else addNotice(setting, `the platform ${platform} is ignored: write linux/<architecture>`);
 }
 
-/** Each requirement is the greatest that any layer asks for. */
+/** Merges one layer's `hostRequirements`. For each resource, the highest value of any layer wins. */
 export function raiseRequirements(
   setting: Setting,
-  sofar: Plan['hostRequirements'],
-  { gpu, ...asked }: NonNullable<Metadata['hostRequirements']>,
+  merged: Plan['hostRequirements'],
+  { gpu, ...requested }: NonNullable<Metadata['hostRequirements']>,
 ): void {
   for (const key of ['cpus', 'memory', 'storage'] as const) {
-    if (asked[key]) sofar[key] = Math.max(sofar[key] ?? 0, asked[key]);
+    if (requested[key]) merged[key] = Math.max(merged[key] ?? 0, requested[key]);
   }
-  if (gpu === 'optional') notice(setting, 'the optional GPU is not requested; ask for one in resources.limits');
+  if (gpu === 'optional') addNotice(setting, 'the optional GPU is not requested; request one in resources.limits');
   else if (gpu) setting.container.limits.gpus ??= 1;
-  if (typeof gpu === 'object') notice(setting, "a GPU's cores and memory cannot be requested; use pod.nodeSelector");
+  if (typeof gpu === 'object') addNotice(setting, "a GPU's cores and memory cannot be requested; use pod.nodeSelector");
 }

@@ -1,18 +1,21 @@
 import { posix } from 'node:path';
 import { DefinitionError } from '../error.ts';
 
-const topPlaces = ['.devcontainer/devcontainer.json', '.devcontainer.json'];
-export const standardConfigPaths = [...topPlaces, '.devcontainer/*/devcontainer.json'];
+const topLevelPaths = ['.devcontainer/devcontainer.json', '.devcontainer.json'];
+export const standardConfigPaths = [...topLevelPaths, '.devcontainer/*/devcontainer.json'];
 
 export interface Discovery {
-  /** The files that exist, of those in the standard places and the one asked for. */
+  /** The candidates that exist in the checkout: files at the standard paths, and `configPath`. */
   found: string[];
   configPath?: string | undefined;
-  /** An inline configuration names an image, so no file is needed. */
+  /** Whether `spec.config` names an image, so that no file is needed. */
   optional: boolean;
 }
 
-/** The specification gives the two top-level places precedence, in order. Subfolders are equals. */
+/**
+ * Chooses the devcontainer.json to use: `configPath` if it is set, then the first top-level path that exists, then the
+ * file in a subfolder. The specification gives no order to subfolders, so several are an error.
+ */
 export function chooseConfig({ found, configPath, optional }: Discovery): string | undefined {
   const listed = found.toSorted().join(', ') || 'none';
   if (configPath !== undefined) {
@@ -20,7 +23,7 @@ export function chooseConfig({ found, configPath, optional }: Discovery): string
     if (found.includes(wanted)) return wanted;
     throw new DefinitionError(configPath, `is not in the checkout (found: ${listed})`, 'ConfigNotFound');
   }
-  const chosen = topPlaces.find((place) => found.includes(place));
+  const chosen = topLevelPaths.find((path) => found.includes(path));
   if (chosen) return chosen;
   if (found.length > 1) {
     throw new DefinitionError('devcontainer.json', `found ${listed}; choose one with configPath`, 'ConfigAmbiguous');

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
-import { notice, type Draft } from '../draft.ts';
-import { configFolder, inCheckout } from '../paths.ts';
-import { dockerfileOf, lastOf, lastWith, type Layer } from './layers.ts';
+import { addNotice, type Draft } from '../draft.ts';
+import { configFolder, toCheckoutPath } from '../paths.ts';
+import { dockerfileOf, lastValue, lastLayerWith, type Layer } from './layers.ts';
 import type { Config } from './schema.ts';
 import type { DockerfileBuild, Features, ImageSource, Sources } from '../types.ts';
 
@@ -10,8 +10,8 @@ export function sourceOf({ sources }: Draft, layers: Layer[], base: Config): Ima
   if (dockerfile === undefined) return { image: base.image! };
   const builds = layers.map(({ value }) => ({ context: value.context, ...value.build }));
   const build: DockerfileBuild = {
-    dockerfile: inCheckout(sources, configFolder(sources), dockerfile),
-    context: inCheckout(
+    dockerfile: toCheckoutPath(sources, configFolder(sources), dockerfile),
+    context: toCheckoutPath(
       sources,
       configFolder(sources),
       builds.findLast(({ context }) => context)?.context ?? posix.dirname(dockerfile),
@@ -27,27 +27,32 @@ export function featuresOf(layers: Layer[]): Features | undefined {
   if (!layers.some(({ value }) => Object.keys(value.features ?? {}).length > 0)) return undefined;
   return {
     options: Object.assign({}, ...layers.map(({ value }) => value.features)),
-    installOrder: lastOf(layers, 'overrideFeatureInstallOrder'),
-    remoteUser: lastOf(layers, 'remoteUser'),
-    containerUser: lastOf(layers, 'containerUser'),
+    installOrder: lastValue(layers, 'overrideFeatureInstallOrder'),
+    remoteUser: lastValue(layers, 'remoteUser'),
+    containerUser: lastValue(layers, 'containerUser'),
   };
 }
 
 export const isLocalFeature = (id: string): boolean => /^\.\.?\//.test(id);
 
-/** What Features ask for is known only once they are built. The common ones that want Docker are named ahead. */
-export function foreseeFeatures(draft: Draft, layers: Layer[]): void {
-  const { value, where } = lastWith(layers, 'features') ?? layers[0]!;
+/**
+ * Adds a notice for each well-known Feature that needs Docker or privileges. A Feature's real requirements are known
+ * only after the build, so this goes by its ID.
+ */
+export function noticeDockerFeatures(draft: Draft, layers: Layer[]): void {
+  const { value, where } = lastLayerWith(layers, 'features') ?? layers[0]!;
   for (const id of Object.keys(value.features ?? {})) {
     const setting = { draft, where: () => where('features', id) };
-    if (/docker-(outside-of|from)-docker/.test(id)) notice(setting, `${id} needs the Docker socket: a pod has none`);
+    if (/docker-(outside-of|from)-docker/.test(id)) {
+      addNotice(setting, `${id} needs the Docker socket, which a pod does not have`);
+    }
     if (id.includes('docker-in-docker') && !draft.sources.allowPrivileged) {
-      notice(setting, `${id} needs privileged, which is not granted without allowPrivileged`);
+      addNotice(setting, `${id} needs privileged, which is not granted without allowPrivileged`);
     }
   }
 }
 
-/** The image to pull, when there is nothing to build. */
+/** The image to pull, or undefined if one must be built. */
 export function imageToPull({ image, build, features }: ImageSource): string | undefined {
   return build || features ? undefined : image;
 }

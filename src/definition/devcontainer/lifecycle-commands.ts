@@ -1,18 +1,19 @@
 import { hooks, type Metadata } from './schema.ts';
 import type { LifecycleCommand } from '../types.ts';
 
-type Written = Metadata['postCreateCommand'];
+type CommandValue = Metadata['postCreateCommand'];
 
 const argvOf = (line: string | string[]): string[] => (typeof line === 'string' ? ['/bin/sh', '-c', line] : line);
 
-export function processesOf(command: Written): LifecycleCommand['processes'] {
+/** A string runs in a shell, an array runs without one, and an object's entries run in parallel. */
+export function processesOf(command: CommandValue): LifecycleCommand['processes'] {
   if (!command) return [];
   if (typeof command === 'string' || Array.isArray(command))
     return command.length > 0 ? [{ argv: argvOf(command) }] : [];
   return Object.entries(command).flatMap(([name, line]) => processesOf(line).map(({ argv }) => ({ name, argv })));
 }
 
-/** Commands accumulate: hook by hook, and within a hook layer by layer. */
+/** Collects the commands of every layer, ordered by hook and then by layer. No layer overrides another's command. */
 export function lifecycleOf(layers: (Metadata & { id?: unknown })[]): LifecycleCommand[] {
   return hooks
     .flatMap((hook) =>

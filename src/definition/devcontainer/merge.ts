@@ -1,22 +1,22 @@
 import { posix } from 'node:path';
 import { processesOf } from './lifecycle-commands.ts';
-import { part, type Document, type Path } from '../parsing/document.ts';
-import { notice, type Draft, type Setting } from '../draft.ts';
+import { subdocument, type Document, type Path } from '../parsing/document.ts';
+import { addNotice, type Draft, type Setting } from '../draft.ts';
 import { setContainerEnv } from '../container/environment.ts';
 import type { Layer } from './layers.ts';
 import { addMount, parseMount } from '../container/mounts.ts';
 import { addPort } from '../container/network.ts';
-import { addCapability, addSecurityOption, makePrivileged } from '../container/privileges.ts';
+import { addCapability, addSecurityOption, setPrivileged } from '../container/privileges.ts';
 import { raiseRequirements } from '../container/resources.ts';
 import { applyRunArgs } from './run-args.ts';
 import { buildKeys, configSchema, type Metadata } from './schema.ts';
 import type { Container, ImageConfig, Plan } from '../types.ts';
 
-export function settingsOf(draft: Draft, container: Container, { where }: Document): (...path: Path) => Setting {
+export function settingsIn(draft: Draft, container: Container, { where }: Document): (...path: Path) => Setting {
   return (...path) => ({ draft, container, where: () => where(...path) });
 }
 
-/** Lays the keys that a label, a file and inline configuration share over what came before. */
+/** Applies the keys that both the image's label and a configuration can set, overriding earlier layers. */
 export function applyMetadata(
   draft: Draft,
   { dev, hostRequirements }: Pick<Plan, 'dev' | 'hostRequirements'>,
@@ -24,32 +24,32 @@ export function applyMetadata(
   image: ImageConfig | undefined,
 ): void {
   const { value } = layer;
-  const at = settingsOf(draft, dev, layer);
+  const at = settingsIn(draft, dev, layer);
   if (value.containerUser) dev.user = value.containerUser;
   for (const [name, text] of Object.entries(value.containerEnv ?? {})) {
     setContainerEnv(at('containerEnv', name), name, text, image);
   }
   value.mounts?.forEach((mount, i) => addMount(at('mounts', i), typeof mount === 'string' ? parseMount(mount) : mount));
   value.forwardPorts?.forEach((port, i) => addPort(at('forwardPorts', i), port));
-  if (value.privileged) makePrivileged(at('privileged'));
+  if (value.privileged) setPrivileged(at('privileged'));
   value.capAdd?.forEach((name, i) => addCapability(at('capAdd', i), name));
   value.securityOpt?.forEach((option, i) => addSecurityOption(at('securityOpt', i), option));
   raiseRequirements(at('hostRequirements'), hostRequirements, value.hostRequirements ?? {});
   if (value.waitFor && value.waitFor !== 'postStartCommand') {
-    notice(
+    addNotice(
       at('waitFor'),
-      `waitFor ${value.waitFor} is not followed: running means that postStartCommand has succeeded`,
+      `waitFor ${value.waitFor} is ignored: the workspace is running only after postStartCommand has succeeded`,
     );
   }
 }
 
-/** Applies the keys that stand for flags of `docker run`. */
+/** Applies the keys that correspond to flags of `docker run`. Compose configurations do not use them. */
 export function applyDockerKeys(draft: Draft, dev: Container, layer: Layer): void {
   const { appPort, workspaceMount, runArgs = [] } = layer.value;
-  const at = settingsOf(draft, dev, layer);
+  const at = settingsIn(draft, dev, layer);
   appPort?.forEach((port) => addPort(at('appPort'), port));
   if (workspaceMount) mountWorkspace(at('workspaceMount'), workspaceMount);
-  applyRunArgs(draft, dev, part(layer, runArgs, 'runArgs'));
+  applyRunArgs(draft, dev, subdocument(layer, runArgs, 'runArgs'));
 }
 
 function mountWorkspace(setting: Setting, written: string): void {
@@ -58,24 +58,26 @@ function mountWorkspace(setting: Setting, written: string): void {
   if (request.type === 'bind' && posix.resolve(checkout, request.source ?? '/').startsWith(posix.dirname(checkout))) {
     return addMount(setting, request);
   }
-  notice(setting, `workspaceMount gets the checkout in place of ${request.source ?? 'an empty volume'}`);
+  addNotice(setting, `workspaceMount mounts the checkout instead of ${request.source ?? 'an empty volume'}`);
   addMount(setting, { ...request, type: 'bind', source: checkout });
 }
 
-/** Names whatever a layer holds that nothing else reads. */
-export function noticeUnused(draft: Draft, { value, where }: Layer, isCompose: boolean): void {
-  const say = (path: Path, why: string): void =>
-    notice({ draft, where: () => where(...path) }, `${path.join('.')} ${why}`);
+/** Adds a notice for each key of a layer that has no effect. */
+export function noticeIgnoredKeys(draft: Draft, { value, where }: Layer, isCompose: boolean): void {
+  const report = (path: Path, why: string): void =>
+    addNotice({ draft, where: () => where(...path) }, `${path.join('.')} ${why}`);
   const unknown = 'is ignored: the specification has no such key';
-  for (const key of Object.keys(value)) if (!Object.hasOwn(configSchema.shape, key)) say([key], unknown);
-  for (const key of Object.keys(value.build ?? {})) if (!buildKeys.includes(key)) say(['build', key], unknown);
-  if (value.build?.cacheFrom) say(['build', 'cacheFrom'], 'is not used: whole images are cached by their inputs');
+  for (const key of Object.keys(value)) if (!Object.hasOwn(configSchema.shape, key)) report([key], unknown);
+  for (const key of Object.keys(value.build ?? {})) if (!buildKeys.includes(key)) report(['build', key], unknown);
+  if (value.build?.cacheFrom)
+    report(['build', 'cacheFrom'], 'is ignored: Berth caches whole images by their build inputs');
   if (processesOf(value.initializeCommand).length > 0) {
-    say(['initializeCommand'], "is not run: it is meant for the developer's own machine");
+    report(['initializeCommand'], "is not run: it is meant for the developer's own machine");
   }
   for (const name of Object.keys(value.secrets ?? {})) {
-    if (draft.sources.env.get(name) === undefined) say(['secrets', name], 'is not set; give it in env or envFrom');
+    if (draft.sources.env.get(name) === undefined)
+      report(['secrets', name], 'is not set; add it to spec.env or spec.envFrom');
   }
-  const foreign = isCompose ? ['runArgs', 'appPort', 'workspaceMount'] : ['service', 'runServices'];
-  for (const key of foreign) if (value[key]) say([key], `is ignored ${isCompose ? 'with' : 'without'} Compose`);
+  const inapplicable = isCompose ? ['runArgs', 'appPort', 'workspaceMount'] : ['service', 'runServices'];
+  for (const key of inapplicable) if (value[key]) report([key], `is ignored ${isCompose ? 'with' : 'without'} Compose`);
 }

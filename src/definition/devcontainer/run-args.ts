@@ -1,17 +1,18 @@
 import { parseArgs } from 'node:util';
 import { validate, type Document } from '../parsing/document.ts';
 import { DefinitionError } from '../error.ts';
-import { notice, readRequired, type Draft, type Setting } from '../draft.ts';
-import { inCheckout } from '../paths.ts';
+import { addNotice, readRequired, type Draft, type Setting } from '../draft.ts';
+import { toCheckoutPath } from '../paths.ts';
 import { setFromFile, setVariable } from '../container/environment.ts';
-import { fixed, size, splitPair } from '../parsing/fields.ts';
+import { staticText, size, splitPair } from '../parsing/fields.ts';
 import { addMount, parseMount, parseTmpfs, parseVolume } from '../container/mounts.ts';
 import { addExtraHost, addPort, setHostname } from '../container/network.ts';
-import { addCapability, addSecurityOption, dropCapability, makePrivileged } from '../container/privileges.ts';
+import { addCapability, addSecurityOption, dropCapability, setPrivileged } from '../container/privileges.ts';
 import { setCpus, setGpus, setPlatform, setSharedMemory } from '../container/resources.ts';
 import type { Container } from '../types.ts';
 
 interface Flag {
+  /** Set for a flag that takes no value. */
   type?: 'boolean';
   short?: string;
   apply: (setting: Setting, value: string) => void;
@@ -22,7 +23,8 @@ const bytes = ({ where }: Setting, value: string): number => validate({ value, w
 const flags: Record<string, Flag> = {
   env: { short: 'e', apply: (setting, pair) => setVariable(setting, ...splitPair(pair)) },
   'env-file': {
-    apply: (setting, path) => setFromFile(setting, readRequired(setting, inCheckout(setting.draft.sources, '.', path))),
+    apply: (setting, path) =>
+      setFromFile(setting, readRequired(setting, toCheckoutPath(setting.draft.sources, '.', path))),
   },
   user: { short: 'u', apply: ({ container }, user) => (container.user = user) },
   workdir: { short: 'w', apply: ({ container }, folder) => (container.workingDir = folder) },
@@ -38,11 +40,11 @@ const flags: Record<string, Flag> = {
   expose: { apply: addPort },
   hostname: { short: 'h', apply: setHostname },
   'add-host': { apply: addExtraHost },
-  privileged: { type: 'boolean', apply: (setting, value) => value !== 'false' && makePrivileged(setting) },
+  privileged: { type: 'boolean', apply: (setting, value) => value !== 'false' && setPrivileged(setting) },
   'cap-add': { apply: addCapability },
   'cap-drop': { apply: dropCapability },
   'security-opt': { apply: addSecurityOption },
-  // The entrypoint always reaps orphans, and a stopped pod is always removed.
+  // Nothing to do: Berth's entrypoint always reaps orphaned processes, and a stopped pod is always deleted.
   init: { type: 'boolean', apply: () => {} },
   rm: { type: 'boolean', apply: () => {} },
 };
@@ -51,7 +53,7 @@ const options = Object.fromEntries(
   Object.entries(flags).map(([name, { type = 'string' as const, short }]) => [name, { type, ...(short && { short }) }]),
 );
 
-/** Applies the flags of `docker run` that mean something to a pod, and names each of the others. */
+/** Applies the `docker run` flags that have an equivalent in a pod, and adds a notice for each other flag. */
 export function applyRunArgs(draft: Draft, container: Container, { value: args, where }: Document<string[]>): void {
   const { tokens } = parseArgs({ args, options, strict: false, tokens: true });
   for (const token of tokens.filter((each) => each.kind === 'option')) {
@@ -60,13 +62,13 @@ export function applyRunArgs(draft: Draft, container: Container, { value: args, 
     if (!flag) {
       const next = tokens.find(({ kind, index }) => kind === 'positional' && index === token.index + 1);
       const written = args.slice(token.index, token.index + (next ? 2 : 1)).join(' ');
-      notice(setting, `runArgs ${written} is left out: it has no meaning for a pod`);
+      addNotice(setting, `runArgs ${written} is ignored: it has no Kubernetes equivalent`);
     } else if (!flag.type && token.value === undefined) {
       throw new DefinitionError(setting.where(), `runArgs: ${token.rawName} needs a value`);
     } else {
-      // Docker also takes `-e=A=b`, and a single argument `-e A=b`.
+      // Docker also accepts `-e=A=b`, and a single argument `-e A=b`.
       const value = token.inlineValue ? token.value.replace(/^[= ]/, '') : (token.value ?? '');
-      flag.apply(setting, token.name === 'env' ? value : validate({ value, where: setting.where }, fixed).value);
+      flag.apply(setting, token.name === 'env' ? value : validate({ value, where: setting.where }, staticText).value);
     }
   }
 }

@@ -1,6 +1,7 @@
 import * as z from 'zod';
-import { fixed, oneOrMany, scalar, size, text, variableName } from '../parsing/fields.ts';
+import { staticText, oneOrMany, scalar, size, text, variableName } from '../parsing/fields.ts';
 
+/** The lifecycle commands, in the order in which they run. */
 export const hooks = [
   'onCreateCommand',
   'updateContentCommand',
@@ -14,14 +15,14 @@ const command = z.union(
   [commandLine, z.record(z.string(), commandLine), z.null()],
   'must be a string, a list of strings, or an object of either',
 );
-const port = z.union([z.int().min(0).max(65535), fixed], 'must be a port from 0 to 65535, or "host:port"');
+const port = z.union([z.int().min(0).max(65535), staticText], 'must be a port from 0 to 65535, or "host:port"');
 const mount = z.union(
-  [fixed, z.object({ type: fixed.optional(), source: fixed.optional(), target: fixed })],
+  [staticText, z.object({ type: staticText.optional(), source: staticText.optional(), target: staticText })],
   'must be a string such as "source=cache,target=/cache,type=volume", or an object with a target',
 );
 const gpu = z.union([z.boolean(), z.literal('optional'), z.looseObject({})], 'must be true, "optional" or an object');
 
-/** Read from the checkout by an editor that attaches. They ask nothing of the pod. */
+/** Keys that only an editor uses, and reads from the checkout itself. They do not affect the pod. */
 const editorKeys = {
   $schema: z.unknown(),
   name: z.unknown(),
@@ -34,7 +35,7 @@ const editorKeys = {
   shutdownAction: z.unknown(),
 };
 
-/** The keys that an image's `devcontainer.metadata` label may also hold. */
+/** The keys that both devcontainer.json and an image's `devcontainer.metadata` label can set. */
 const metadataKeys = {
   ...editorKeys,
   onCreateCommand: command,
@@ -45,24 +46,24 @@ const metadataKeys = {
   waitFor: z.enum(['initializeCommand', ...hooks]),
   containerEnv: z.record(variableName, scalar),
   remoteEnv: z.record(variableName, scalar.nullable()),
-  containerUser: fixed,
-  remoteUser: fixed,
+  containerUser: staticText,
+  remoteUser: staticText,
   updateRemoteUserUID: z.boolean(),
   userEnvProbe: z.enum(['none', 'loginShell', 'loginInteractiveShell', 'interactiveShell']),
   overrideCommand: z.boolean(),
   init: z.boolean(),
   privileged: z.boolean(),
-  capAdd: z.array(fixed),
-  securityOpt: z.array(fixed),
+  capAdd: z.array(staticText),
+  securityOpt: z.array(staticText),
   mounts: z.array(mount),
   forwardPorts: z.array(port),
   hostRequirements: z.object({ cpus: z.number().min(0), memory: size, storage: size, gpu }).partial(),
 };
 
 const build = z.object({
-  dockerfile: fixed,
-  context: fixed,
-  target: fixed,
+  dockerfile: staticText,
+  context: staticText,
+  target: staticText,
   args: z.record(z.string(), scalar),
   options: z.array(text),
   cacheFrom: z.unknown(),
@@ -74,17 +75,17 @@ export const configSchema = z
   .looseObject(
     {
       ...metadataKeys,
-      image: fixed.regex(/^\S+$/, 'must be the name of an image'),
+      image: staticText.regex(/^\S+$/, 'must be the name of an image'),
       build: build.partial().loose(),
-      dockerFile: fixed,
-      context: fixed,
+      dockerFile: staticText,
+      context: staticText,
       features: z.record(z.string(), z.json()),
-      overrideFeatureInstallOrder: z.array(fixed),
-      dockerComposeFile: oneOrMany(fixed, 'must be a path or a list of paths'),
-      service: fixed,
-      runServices: z.array(fixed),
-      workspaceFolder: fixed,
-      workspaceMount: fixed,
+      overrideFeatureInstallOrder: z.array(staticText),
+      dockerComposeFile: oneOrMany(staticText, 'must be a path or a list of paths'),
+      service: staticText,
+      runServices: z.array(staticText),
+      workspaceFolder: staticText,
+      workspaceMount: staticText,
       runArgs: z.array(scalar),
       appPort: oneOrMany(port, 'must be a port or a list of ports'),
       initializeCommand: command,

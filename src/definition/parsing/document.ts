@@ -3,7 +3,7 @@ import { DefinitionError } from '../error.ts';
 
 export type Path = readonly PropertyKey[];
 
-/** A value that can say where each of its parts was written, as `file:line`. */
+/** A parsed value. `where` returns the `file:line` at which the part at a path was written. */
 export interface Document<T = unknown> {
   value: T;
   where: (...path: Path) => string;
@@ -13,42 +13,50 @@ export const maxDepth = 32;
 const maxValues = 5000;
 const maxExpansion = 256 * 1024;
 
-export function part<T>({ where }: Document, value: T, ...prefix: Path): Document<T> {
+/** The document for `value`, which was written at the path `prefix` of its parent. */
+export function subdocument<T>({ where }: Document, value: T, ...prefix: Path): Document<T> {
   return { value, where: (...path) => where(...prefix, ...path) };
 }
 
+/** Parses a document with a schema, and throws the first problem with its line. */
 export function validate<T>(document: Document, schema: z.ZodType<T>): Document<T> {
   const { data, error } = schema.safeParse(document.value);
-  if (!error) return part(document, data);
+  if (!error) return subdocument(document, data);
   const { path, message } = error.issues[0]!;
   throw new DefinitionError(document.where(...path), path.length > 0 ? `${path.join('.')}: ${message}` : message);
 }
 
-/** Rewrites every string in a document. Keys stay as they are. */
+/** Transforms every string value in a document, but not its keys. Refuses a document that is too large or too deep. */
 export function mapStrings(document: Document, change: (text: string, where: () => string) => string): Document {
   let values = 0;
   const visit = (value: unknown, path: Path): unknown => {
     const where = (): string => document.where(...path);
-    if (++values > maxValues) throw new DefinitionError(where(), `holds more than ${maxValues} values`);
+    if (++values > maxValues) throw new DefinitionError(where(), `has more than ${maxValues} values`);
     if (typeof value === 'string') return change(value, where);
     if (typeof value !== 'object' || value === null) return value;
     if (path.length >= maxDepth) throw tooDeep(where());
     if (Array.isArray(value)) return value.map((item, index) => visit(item, [...path, index]));
     return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, visit(item, [...path, key])]));
   };
-  return part(document, visit(document.value, []));
+  return subdocument(document, visit(document.value, []));
 }
 
-/** Passes on text that a reference brings in, and counts it. */
-export type Meter = <T extends string | undefined>(text: T, where: () => string) => T;
+/** Adds the length of `text` to a running total and returns `text`. Throws once the total is over the limit. */
+export type ExpansionCounter = <T extends string | undefined>(text: T, where: () => string) => T;
 
-/** A small file can refer to a large value many times, and the operator plans for every tenant. */
-export function newMeter(): Meter {
+/**
+ * Limits how much text variables and included files can add. Without a limit, a small file that refers to a large value
+ * many times could exhaust the memory of the operator, which plans for every tenant.
+ */
+export function newExpansionCounter(): ExpansionCounter {
   let used = 0;
   return (text, where) => {
     used += text?.length ?? 0;
     if (used <= maxExpansion) return text;
-    throw new DefinitionError(where(), `its variables and included files come to more than ${maxExpansion / 1024} KiB`);
+    throw new DefinitionError(
+      where(),
+      `its variables and included files expand to more than ${maxExpansion / 1024} KiB`,
+    );
   };
 }
 

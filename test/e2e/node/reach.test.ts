@@ -63,7 +63,7 @@ test('a Service that is not there, or not ready, is waited for', async (t) => {
     absent: /does not exist/,
     empty: /has no ready endpoint/,
     'empty:81': /has no port 81/,
-    circle: /in a circle/,
+    circle: /form a loop/,
   };
   for (const [host, summary] of Object.entries(cases)) {
     const name = host.replace(':', '-');

@@ -58,7 +58,7 @@ test('the main service becomes the dev container, and the others are reachable b
   });
 });
 
-test('later files and extends are laid over earlier ones, and environment wins over env_file', (t) => {
+test('later files and extending services override earlier ones, and environment wins over env_file', (t) => {
   const { dev } = compose(
     'services:\n  app: {environment: [B=2], env_file: [a.env, {path: no.env, required: "false"}]}',
     {
@@ -74,12 +74,12 @@ test('later files and extends are laid over earlier ones, and environment wins o
   t.is(dev.source.build.dockerfile, 'lib/image/Dockerfile');
 });
 
-test('an empty list of files means the one at the top of the checkout, and the folder defaults to /', (t) => {
+test('an empty dockerComposeFile uses the file at the root of the checkout, and workspaceFolder defaults to /', (t) => {
   const result = compose('', { config: { dockerComposeFile: [] }, files: { 'docker-compose.yml': app } });
   t.like(result, { workspaceFolder: '/', dev: { source: { image: 'base' } } });
 });
 
-test('services start after what they depend on, which is awaited as asked', (t) => {
+test('services start in the order of depends_on, and its conditions are honoured', (t) => {
   const { services } = compose(`${app}
   web: {image: w, depends_on: {migrate: {condition: service_completed_successfully}}}
   migrate: {image: m, depends_on: {db: {condition: service_healthy}, cache: {condition: service_healthy}}}
@@ -99,7 +99,7 @@ test('runServices and profiles choose the services', (t) => {
   t.deepEqual(names(compose(yaml, { config: { runServices: ['c'] } })), ['c']);
 });
 
-test('every service gets a container name of its own', (t) => {
+test('every service gets a unique container name', (t) => {
   t.deepEqual(names(compose(`${app}  dev: {image: i}\n  My_DB: {image: i}\n  my.db: {image: i}`)), [
     'dev-2',
     'my-db',
@@ -107,7 +107,7 @@ test('every service gets a container name of its own', (t) => {
   ]);
 });
 
-test('variables come from env and then from .env', (t) => {
+test('variables come from spec.env and then from .env', (t) => {
   const files = { '.devcontainer/.env': 'A=file\nB=file' };
   t.is(compose('services:\n  app: {image: "${A}-$B"}', { files, env: { A: 'env' } }).dev.source.image, 'env-file');
 });
@@ -124,13 +124,13 @@ test('interpolation follows Compose', (t) => {
     expand('${EMPTY:-a} ${EMPTY-a} ${NO-${NO:-$SET}} ${SET:+b} ${NO+b} ${SET:-${NO:?x}} $$SET {a} $ $NO'),
     'a  v b  v $SET {a} $ ',
   );
-  t.throws(() => expand('${NO:?set it}'), { message: 'here: NO must be set in env: set it' });
+  t.throws(() => expand('${NO:?set it}'), { message: 'here: NO must be set in spec.env: set it' });
   for (const text of ['${', '${A:-x', '${1}']) t.throws(() => expand(text), { message: /malformed/ });
   t.throws(() => expand('${A:-'.repeat(50)), { message: /nested more than/ });
   forAll(t, [fc.string()], (text) => expand(text.split('$').join('$$')) === text);
 });
 
-test('what is not honoured is named with its line', (t) => {
+test('each Compose key that is not honoured gets a notice with its line', (t) => {
   const { notices } = compose(
     `include: [other.yaml]
 services:
@@ -166,7 +166,7 @@ volumes: {shared: {external: true}}`,
   );
 });
 
-test('a file that is not there is reported as missing', (t) => {
+test('an absent Compose file is reported as missing', (t) => {
   t.regex(
     compose(app, { config: { dockerComposeFile: 'no.yaml' } }).missing[0],
     /\.devcontainer\/no\.yaml is not in the checkout/,
@@ -182,10 +182,10 @@ for (const [what, yaml, message, config] of [
   ['a service without an image', 'services:\n  app: {}', /compose.yaml:2: the service app needs image or build/],
   ['an unknown service', app, /no service is named web \(found: app\)/, { service: 'web' }],
   ['no service', app, /dockerComposeFile needs service/, { service: undefined }],
-  ['a circle of depends_on', `${app}  a: {image: i, depends_on: [a]}`, /compose.yaml:3: depends_on is circular: a → a/],
-  ['a circle of extends', 'services:\n  app: {extends: app}', /extends goes in a circle/],
+  ['a circular depends_on', `${app}  a: {image: i, depends_on: [a]}`, /compose.yaml:3: depends_on is circular: a → a/],
+  ['a circular extends', 'services:\n  app: {extends: app}', /extends is circular/],
   ['an unknown service to extend', 'services:\n  app: {extends: toString}', /has no service toString/],
-  ['a crowd of services', app + many, /more than 32 services/],
+  ['a 33rd service', app + many, /more than 32 services/],
 ] as const) {
   test(`${what} in a Compose project is refused`, (t) => {
     t.throws(() => compose(yaml, { config }), { message });

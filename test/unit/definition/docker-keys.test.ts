@@ -3,7 +3,7 @@ import { plan } from '../../support/plans.ts';
 
 const run = (runArgs, options?) => plan({ runArgs }, options);
 
-test('the flags of docker run that mean something to a pod are applied', (t) => {
+test('the flags of docker run that have a Kubernetes equivalent are applied', (t) => {
   const flags = `-e A=1=2 --env=B=2 -eC=3 -e=D=4 -e PASSED -e ABSENT --env-file .env -u 5:6 -w /w -m 1g --cpus 1.5 --gpus all
     -p 127.0.0.1:80:8080/udp --expose 9 -h box --add-host db:10.0.0.1 --platform linux/arm64/v8 --init --rm
     --cap-drop NET_RAW --security-opt no-new-privileges:true --privileged=false`;
@@ -59,7 +59,7 @@ test('workspaceMount puts the checkout at its target, whatever its source', (t) 
   };
   t.like(mounted('type=bind,source=${localWorkspaceFolder}'), { ...expected, notices: [] });
   t.like(mounted('type=volume,source=code'), expected);
-  t.regex(mounted('type=volume,source=code').notices[0], /gets the checkout in place of code/);
+  t.regex(mounted('type=volume,source=code').notices[0], /mounts the checkout instead of code/);
 });
 
 test('privileges are granted only with allowPrivileged', (t) => {
@@ -76,30 +76,30 @@ test('privileges are granted only with allowPrivileged', (t) => {
 for (const [config, expected] of [
   [{ initializeCommand: 'make' }, /:3: initializeCommand is not run/],
   [{ mounts: ['type=bind,source=/var/run/docker.sock,target=/s'] }, /:4: the Docker socket is not mounted/],
-  [{ mounts: ['type=bind,source=${localEnv:HOME}/.ssh,target=/s'] }, /host mount of \/.ssh at \/s is left out/],
+  [{ mounts: ['type=bind,source=${localEnv:HOME}/.ssh,target=/s'] }, /host mount of \/.ssh at \/s is ignored/],
   [{ runArgs: ['-v', '~/.aws:/s'] }, /host mount of ~\/.aws/],
   [{ runArgs: ['-v', '../../etc:/s'] }, /host mount of ..\/..\/etc/],
-  [{ mounts: ['source=a,target=/workspaces'] }, /nothing is mounted over \/workspaces/],
-  [{ runArgs: ['--init', '--network', 'host'] }, /:5: runArgs --network host is left out/],
-  [{ runArgs: ['--constructor'] }, /runArgs --constructor is left out/],
+  [{ mounts: ['source=a,target=/workspaces'] }, /the mount at \/workspaces is ignored/],
+  [{ runArgs: ['--init', '--network', 'host'] }, /:5: runArgs --network host is ignored/],
+  [{ runArgs: ['--constructor'] }, /runArgs --constructor is ignored/],
   [{ runArgs: ['--add-host=h:host-gateway'] }, /host-gateway is not an IP address/],
-  [{ runArgs: ['--hostname=My_Box'] }, /hostname My_Box is not set/],
-  [{ runArgs: ['--platform=windows'] }, /platform windows is left out/],
-  [{ appPort: '80-90' }, /port 80-90 is not declared/],
-  [{ securityOpt: ['seccomp=mine.json'] }, /securityOpt seccomp=mine.json is left out/],
+  [{ runArgs: ['--hostname=My_Box'] }, /hostname My_Box is ignored/],
+  [{ runArgs: ['--platform=windows'] }, /platform windows is ignored/],
+  [{ appPort: '80-90' }, /port 80-90 is ignored/],
+  [{ securityOpt: ['seccomp=mine.json'] }, /securityOpt seccomp=mine.json is ignored/],
   [{ hostRequirements: { gpu: 'optional' } }, /optional GPU is not requested/],
   [{ hostRequirements: { gpu: { cores: 2 } } }, /GPU's cores and memory/],
-  [{ waitFor: 'onCreateCommand' }, /waitFor onCreateCommand is not followed/],
+  [{ waitFor: 'onCreateCommand' }, /waitFor onCreateCommand is ignored/],
   [{ secrets: { KEY: {} } }, /secrets.KEY is not set/],
   [{ postCreateComand: 'x' }, /postCreateComand is ignored/],
   [{ build: { arg: {} } }, /build.arg is ignored/],
-  [{ build: { cacheFrom: 'x' } }, /build.cacheFrom is not used/],
+  [{ build: { cacheFrom: 'x' } }, /build.cacheFrom is ignored/],
   [{ service: 'app' }, /service is ignored without Compose/],
   [{ workspaceFolder: '/app' }, /workspaceFolder \/app is not a mount/],
   [{ features: { 'a/docker-in-docker:2': {} } }, /docker-in-docker:2 needs privileged/],
   [{ features: { 'a/docker-outside-of-docker': {} } }, /needs the Docker socket/],
 ] as const) {
-  test(`${JSON.stringify(config)} is named in a notice`, (t) => {
+  test(`${JSON.stringify(config)} gets a notice`, (t) => {
     const { notices, dev } = plan(config);
     t.is(notices.length, 1);
     t.regex(notices[0], expected);
@@ -107,6 +107,6 @@ for (const [config, expected] of [
   });
 }
 
-test("an editor's keys need no notice", (t) => {
+test('keys that only an editor uses get no notice', (t) => {
   t.deepEqual(plan({ name: 'x', customizations: { vscode: {} }, portsAttributes: {}, extensions: [] }).notices, []);
 });

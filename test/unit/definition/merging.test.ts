@@ -16,7 +16,7 @@ test('a bare image gets the defaults of the specification', (t) => {
   });
 });
 
-test('commands accumulate from the label, the file and the inline keys, hook by hook', (t) => {
+test('commands accumulate from the label, devcontainer.json and spec.config, ordered by hook', (t) => {
   const result = plan(
     { postStartCommand: 'f2', onCreateCommand: 'f1', updateContentCommand: '', postCreateCommand: null },
     { label: [{ id: 'tool', postStartCommand: 'l2' }, { onCreateCommand: 'l1' }], inline: { onCreateCommand: 'i1' } },
@@ -26,7 +26,7 @@ test('commands accumulate from the label, the file and the inline keys, hook by 
   t.is(result.commands[3].feature, 'tool');
 });
 
-test('a string gets a shell, a list does not, and an object runs in parallel', (t) => {
+test('a string command runs in a shell, a list runs without one, and an object runs in parallel', (t) => {
   const { commands } = plan({ postCreateCommand: { a: 'x && y', b: ['x', '&&', 'y'], c: [] } });
   t.deepEqual(commands[0].processes, [
     { name: 'a', argv: ['/bin/sh', '-c', 'x && y'] },
@@ -34,7 +34,7 @@ test('a string gets a shell, a list does not, and an object runs in parallel', (
   ]);
 });
 
-test('single values are last-wins, and variables are so name by name', (t) => {
+test('the last layer wins for single values, and for each variable separately', (t) => {
   const label = {
     remoteUser: 'a',
     containerUser: 'c',
@@ -46,7 +46,7 @@ test('single values are last-wins, and variables are so name by name', (t) => {
   t.is(plan({ containerUser: 'c' }).remoteUser, 'c');
 });
 
-test('lists unite, and the last mount of a target wins', (t) => {
+test('lists are merged without duplicates, and the last mount of a target wins', (t) => {
   const label = { forwardPorts: [80], capAdd: ['SYS_PTRACE'], mounts: ['source=old,target=/a/'], entrypoint: '/init' };
   const config = {
     forwardPorts: [80, 'db:5432'],
@@ -63,7 +63,7 @@ test('lists unite, and the last mount of a target wins', (t) => {
   t.deepEqual(entrypoints, ['/init']);
 });
 
-test('each host requirement is the greatest asked for, in binary units', (t) => {
+test('each host requirement is the highest of any layer, in binary units', (t) => {
   const amount = fc.integer({ min: 1, max: 64 });
   forAll(t, [amount, amount], (a, b) => {
     const label = { hostRequirements: { cpus: a, memory: `${a}gb` } };
@@ -76,7 +76,7 @@ test('each host requirement is the greatest asked for, in binary units', (t) => 
   t.is(plan({ hostRequirements: { gpu: true } }).dev.limits.gpus, 1);
 });
 
-test('paths of a build start at the file, and its context defaults to the folder of the Dockerfile', (t) => {
+test('build paths are relative to devcontainer.json, and the context defaults to the folder of the Dockerfile', (t) => {
   const source = (config, options?) => plan({ image: undefined, ...config }, options).dev.source;
   t.like(source({ build: { dockerfile: '../ci/Dockerfile' } }).build, { dockerfile: 'ci/Dockerfile', context: 'ci' });
   t.like(source({ dockerFile: 'Old', context: '..' }).build, { dockerfile: '.devcontainer/Old', context: '.' });
@@ -85,7 +85,7 @@ test('paths of a build start at the file, and its context defaults to the folder
   t.deepEqual(source(config, { inline: { image: 'prebuilt' } }), { image: 'prebuilt' });
 });
 
-test('Features merge by their id, and know the users', (t) => {
+test('Features are merged by ID, and are installed for remoteUser', (t) => {
   const { features } = plan({ features: { a: { v: 1 }, b: {} }, remoteUser: 'me' }, { inline: { features: { a: {} } } })
     .dev.source;
   t.deepEqual(features.options, { a: {}, b: {} });
@@ -93,7 +93,7 @@ test('Features merge by their id, and know the users', (t) => {
   t.is(plan({ features: {} }).dev.source.features, undefined);
 });
 
-test('variables are replaced, and those of a shell are left alone', (t) => {
+test('the variables of the specification are replaced, and those of a shell are left alone', (t) => {
   const containerEnv = {
     SET: '${localEnv:A}/${env:A:other}',
     UNSET: '[${localEnv:PATH}]',
@@ -112,7 +112,7 @@ test('variables are replaced, and those of a shell are left alone', (t) => {
   });
 });
 
-test("a Secret's variable stays a reference, and cannot shape the pod", (t) => {
+test("a Secret's variable stays a reference, and cannot be used where the pod's spec needs a value", (t) => {
   const env = { TOKEN: null };
   t.is(plan({ containerEnv: { A: 'x${localEnv:TOKEN}' } }, { env }).dev.env.A, 'x${containerEnv:TOKEN}');
   t.throws(() => plan({ image: 'x:${localEnv:TOKEN}' }, { env }), { message: /image: must be known before/ });
@@ -125,7 +125,7 @@ test("containerEnv may extend the image's variables when the image is known", (t
   t.regex(plan(config).notices[0], /containerEnv.PATH is not set/);
 });
 
-test('a broken label is passed over with a notice', (t) => {
+test('an invalid label is ignored with a notice', (t) => {
   for (const label of ['{', '[{"remoteUser": 1}]']) {
     const { notices, remoteUser } = plan({ remoteUser: 'me' }, { label });
     t.is(remoteUser, 'me');

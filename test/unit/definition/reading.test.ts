@@ -9,7 +9,7 @@ import { forAll } from '../../support/property.ts';
 
 const file = '.devcontainer/devcontainer.json';
 
-test('comments, trailing commas and CRLF are ordinary', (t) => {
+test('comments, trailing commas and CRLF are accepted', (t) => {
   const result = plan('// first\r\n{\r\n /* why */ "image": "http//x", // last\r\n "forwardPorts": [80,],\r\n}\r\n');
   t.like(result, { dev: { source: { image: 'http//x' }, ports: [{ port: 80 }] }, notices: [] });
 });
@@ -26,18 +26,14 @@ for (const [what, text, message] of [
     ':2: hostRequirements.memory: must be a size',
   ],
   ['a wrong command', '{"image": "a",\n\n"onCreateCommand": 7}', ':3: onCreateCommand: must be a string, a list'],
-  ['a NUL', '{"image": "a", "onCreateCommand": "\\u0000"}', ':1: onCreateCommand: cannot hold a NUL'],
+  ['a NUL', '{"image": "a", "onCreateCommand": "\\u0000"}', ':1: onCreateCommand: cannot contain a NUL'],
   ['a nameless variable', '{\n"image": "${localEnv}"}', ':2: ${localEnv} names no variable'],
   ['a relative mount', '{"image": "a",\n"mounts": ["source=a,target=b"]}', ":2: a mount's target must be an absolute"],
-  [
-    'a volume name that climbs',
-    '{"image": "a", "mounts": ["source=../a,target=/b"]}',
-    ':1: "../a" is not a volume name',
-  ],
+  ['a volume name with ..', '{"image": "a", "mounts": ["source=../a,target=/b"]}', ':1: "../a" is not a volume name'],
   ['a flag without its value', '{"image": "a", "runArgs": [\n"--init",\n"-e"]}', ':3: runArgs: -e needs a value'],
   ['a variable without a name', '{"image": "a", "runArgs": ["-e", "=1"]}', ':1: "" is not a variable name'],
-  ['CPUs that are no number', '{"image": "a", "runArgs": ["--cpus=many"]}', ':1: cpus must be a number'],
-  ['endless nesting', '['.repeat(100_000), ':1: is nested more than 32 levels deep'],
+  ['a --cpus that is not a number', '{"image": "a", "runArgs": ["--cpus=many"]}', ':1: cpus must be a number'],
+  ['excessive nesting', '['.repeat(100_000), ':1: is nested more than 32 levels deep'],
 ] as const) {
   test(`${what} is refused with its file and line`, (t) => {
     const error = t.throws(() => plan(text), { instanceOf: DefinitionError });
@@ -45,7 +41,7 @@ for (const [what, text, message] of [
   });
 }
 
-test('inline keys are held to the same rules', (t) => {
+test('spec.config is validated like devcontainer.json', (t) => {
   t.throws(() => plan({}, { inline: { remoteUser: 1 } }), { message: /^spec.config: remoteUser: / });
   const deep = JSON.parse(`${'{"a":'.repeat(40)}1${'}'.repeat(40)}`);
   t.throws(() => plan({}, { inline: deep }), { message: 'spec.config: is nested more than 32 levels deep' });
@@ -53,7 +49,7 @@ test('inline keys are held to the same rules', (t) => {
 
 test('a small configuration cannot expand without bound', (t) => {
   const big = 'x'.repeat(100_000);
-  const tooMuch = { message: /:\d+: its variables and included files come to more than 256 KiB/ };
+  const tooMuch = { message: /:\d+: its variables and included files expand to more than 256 KiB/ };
   t.throws(() => plan({ name: '${env:A}'.repeat(10_000) }, { env: { A: big } }), tooMuch);
   t.throws(() => plan({ runArgs: Array(1000).fill('--env-file=a') }, { files: { a: big } }), tooMuch);
   const image = imageWith({ env: [`A=${big}`] });
@@ -61,7 +57,7 @@ test('a small configuration cannot expand without bound', (t) => {
   t.throws(() => compose(`name: ${'$A'.repeat(10_000)}`, { env: { A: big } }), tooMuch);
   const config = { dockerComposeFile: Array(1000).fill('compose.yaml') };
   t.throws(() => compose(`services: {app: {image: ${big}}}`, { config }), tooMuch);
-  t.throws(() => plan({ capAdd: Array(6000).fill('A') }), { message: /holds more than 5000 values/ });
+  t.throws(() => plan({ capAdd: Array(6000).fill('A') }), { message: /has more than 5000 values/ });
 });
 
 test('any value under any key gives a plan or an error that has a line', (t) => {
@@ -81,7 +77,7 @@ test('any value under any key gives a plan or an error that has a line', (t) => 
   );
 });
 
-test('the top-level places come first, in order, and then a lone subfolder', (t) => {
+test('configPath is chosen first, then the top-level paths in order, then a single subfolder', (t) => {
   const sub = '.devcontainer/go/devcontainer.json';
   t.is(chooseConfig({ found: [sub, '.devcontainer.json', file], optional: false }), file);
   t.is(chooseConfig({ found: [sub, '.devcontainer.json'], optional: false }), '.devcontainer.json');
@@ -90,7 +86,7 @@ test('the top-level places come first, in order, and then a lone subfolder', (t)
   t.is(chooseConfig({ found: [], optional: true }), undefined);
 });
 
-test('none, several, or a wrong configPath gives a message that lists what was found', (t) => {
+test('no file, several files or a wrong configPath gives an error that lists what was found', (t) => {
   const found = ['.devcontainer/b/devcontainer.json', '.devcontainer/a/devcontainer.json'];
   const listed = /\.devcontainer\/a\/devcontainer\.json, \.devcontainer\/b\/devcontainer\.json/;
   t.is(t.throws(() => chooseConfig({ found, optional: true }), { message: listed }).reason, 'ConfigAmbiguous');
@@ -101,7 +97,7 @@ test('none, several, or a wrong configPath gives a message that lists what was f
   t.is(none.reason, 'ConfigNotFound');
 });
 
-test("the manual's table has every key", (t) => {
+test('docs/devcontainer.md lists every key of devcontainer.json', (t) => {
   const [, table] = /^## Keys$(.*?)^## /ms.exec(readFileSync('docs/devcontainer.md', 'utf8'));
   const listed = table.match(/^\|.*?\|/gm).flatMap((cell) => cell.match(/[$\w]+(?=`)/g) ?? []);
   t.deepEqual(listed.toSorted(), Object.keys(configSchema.shape).toSorted());
