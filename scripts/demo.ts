@@ -89,7 +89,7 @@ async function demonstrate(): Promise<void> {
 
   const kubectl = BERTH_ENTER ? BERTH_KUBECTL : `${BERTH_KUBECTL} --namespace ${namespace}`;
   heading('It is yours now. In another terminal:');
-  const berth = `${BERTH_ENTER || `env KUBECONFIG=${process.env.KUBECONFIG}`} env BERTH_URL=${process.env.BERTH_URL} ${process.execPath} ${process.cwd()}/src/cli/berth.ts -n ${namespace}`;
+  const berth = `${BERTH_ENTER || `env KUBECONFIG=${process.env.KUBECONFIG}`} env BERTH_URL=${process.env.BERTH_URL} ${process.execPath} ${process.cwd()}/src/cli/berth.ts${BERTH_ENTER ? '' : ` -n ${namespace}`}`;
   console.log(`  alias kubectl='${kubectl}'
   alias berth='${berth}'${BERTH_ENTER ? `\n  alias in-cluster='${BERTH_ENTER}'` : ''}
   kubectl exec -it hello -- sh
