@@ -3,10 +3,12 @@
 
 run_lint() {
   use_shellcheck
+  use_lychee
   local failed=''
   check formatting prettier --check --log-level warn .
   check 'lint rules' oxlint --type-aware --deny-warnings
   check 'shell scripts' check_shell_scripts
+  check 'links in the docs' lychee --offline --include-fragments --no-progress --quiet ./*.md docs/*.md
   check types tsc
   check 'generated files' scripts/generate.sh --check
   check "the browser's types" tsc --project src/dashboard/browser

@@ -20,6 +20,8 @@ use_openssh() { use_conda openssh openssh=10.5p1; }
 
 use_shellcheck() { use_conda shellcheck shellcheck=0.11.0; }
 
+use_lychee() { use_conda lychee lychee=0.23.0; }
+
 use_kubectl() { use_conda kubectl "kubernetes-client=$kubernetes_version"; }
 
 use_helm() { use_conda helm kubernetes-helm=4.2.0; }
