@@ -1,4 +1,4 @@
-import type { ExpansionCounter } from './parsing/document.ts';
+import type { Document, ExpansionCounter, Path } from './parsing/document.ts';
 import type { Container, PodSettings, Sources } from './types.ts';
 
 /** The parts of a plan that accumulate while its configuration is read. */
@@ -17,6 +17,11 @@ export interface Setting {
   container: Container;
   /** Returns `file:line`. It is a function because finding the line is slow, and only messages need it. */
   where: () => string;
+}
+
+/** Returns a function that gives the `Setting` for a path in a document. */
+export function settingsIn(draft: Draft, container: Container, { where }: Document): (...path: Path) => Setting {
+  return (...path) => ({ draft, container, where: () => where(...path) });
 }
 
 export function newContainer(name: string): Container {

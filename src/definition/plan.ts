@@ -1,13 +1,13 @@
 import { containerName } from '../api/devcontainer.ts';
-import { lifecycleOf } from './devcontainer/lifecycle-commands.ts';
 import { applyCompose } from './compose/project.ts';
-import { newExpansionCounter, type Document } from './parsing/document.ts';
-import { newContainer, addNotice, type Draft } from './draft.ts';
-import { isWithin, workspacesFolder } from './paths.ts';
 import { featuresOf, noticeDockerFeatures, sourceOf } from './devcontainer/image-source.ts';
 import { baseLayer, lastValue, lastLayerWith, readLabel, readLayers, type Layer } from './devcontainer/layers.ts';
+import { lifecycleOf } from './devcontainer/lifecycle-commands.ts';
 import { applyDockerKeys, applyMetadata, noticeIgnoredKeys } from './devcontainer/merge.ts';
 import type { Metadata } from './devcontainer/schema.ts';
+import { newContainer, addNotice, type Draft } from './draft.ts';
+import { newExpansionCounter, type Document } from './parsing/document.ts';
+import { isWithin, workspacesFolder } from './paths.ts';
 import type { Container, ImageConfig, Plan, Sources } from './types.ts';
 import { recordLookups } from './variables.ts';
 

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
-import { mapStrings, newExpansionCounter, type Document } from './parsing/document.ts';
 import { DefinitionError } from './error.ts';
+import { mapStrings, newExpansionCounter, type Document } from './parsing/document.ts';
 
 /**
  * The variables that `${localEnv:NAME}` reads: those of `spec.env` and `spec.envFrom`.

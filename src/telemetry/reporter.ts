@@ -5,8 +5,8 @@ import { isVerdict, watchers } from '../api/watcher.ts';
 import type { Kind } from '../kube/objects.ts';
 import type { Progress } from '../store/watchers.ts';
 import type { EventRecorder, InvolvedObject } from './event-recorder.ts';
-import type { Metrics } from './metrics.ts';
 import { eventForTransition, eventForVerdict, type EventContent } from './event-rules.ts';
+import type { Metrics } from './metrics.ts';
 
 export class Reporter {
   readonly #metrics: Metrics;

@@ -1,7 +1,10 @@
-import { maxDepth, tooDeep } from '../parsing/document.ts';
 import { DefinitionError } from '../error.ts';
+import { maxDepth, tooDeep } from '../parsing/document.ts';
 
 export type Lookup = (name: string) => string | undefined;
+
+/** A malformed reference, or a required variable that is not set. */
+export class InterpolationError extends DefinitionError {}
 
 /**
  * Expands Compose's `$NAME`, `${NAME}`, `${NAME:-default}`, `${NAME:+other}`, `${NAME:?error}` and `$$`, which may be
@@ -32,10 +35,11 @@ export function interpolate(text: string, lookup: Lookup, where: () => string): 
     const word = read(depth + 1, taken && isSet === operator.endsWith('+'));
     if (operator.endsWith('+')) return isSet ? word : '';
     if (isSet) return value;
-    if (operator.endsWith('?') && taken) throw new DefinitionError(where(), `${name} must be set in spec.env: ${word}`);
+    if (operator.endsWith('?') && taken)
+      throw new InterpolationError(where(), `${name} must be set in spec.env: ${word}`);
     return word;
   };
 
-  const malformed = (): Error => new DefinitionError(where(), 'has a malformed ${…}; write $$ for a literal $');
+  const malformed = (): Error => new InterpolationError(where(), 'has a malformed ${…}; write $$ for a literal $');
   return read(0, true);
 }

@@ -1,10 +1,13 @@
-import { subdocument } from '../parsing/document.ts';
-import { DefinitionError } from '../error.ts';
-import { newContainer, type Draft } from '../draft.ts';
-import { configFolder, toCheckoutPath } from '../paths.ts';
+import { posix } from 'node:path';
 import { lastValue, lastLayerWith, type Layer } from '../devcontainer/layers.ts';
+import { newContainer, type Draft } from '../draft.ts';
+import { DefinitionError } from '../error.ts';
+import { subdocument } from '../parsing/document.ts';
+import { configFolder, toCheckoutPath } from '../paths.ts';
 import type { Container, Service } from '../types.ts';
-import { readServices, type ServiceFragment } from './files.ts';
+import { readProjectEnv } from './environment.ts';
+import { readServices } from './files.ts';
+import type { ServiceFragment } from './schema.ts';
 import { applyService } from './service.ts';
 
 const maxServices = 32;
@@ -19,14 +22,15 @@ export function applyCompose(draft: Draft, dev: Container, layers: Layer[]): Ser
 
   const paths = layer.value.dockerComposeFile!.map((path) => toCheckoutPath(sources, configFolder(sources), path));
   if (paths.length === 0) paths.push(defaultFiles.find((file) => sources.read(file)) ?? 'compose.yaml');
-  const all = readServices(draft, subdocument(layer, paths, 'dockerComposeFile'));
+  const projectEnv = readProjectEnv(draft, posix.dirname(paths[0]!));
+  const all = readServices(draft, subdocument(layer, paths, 'dockerComposeFile'), projectEnv);
   if (draft.missing.size > 0) return [];
   if (all.size > maxServices) throw new DefinitionError(paths[0]!, `has more than ${maxServices} services`);
 
   const wanted =
     lastValue(layers, 'runServices') ?? [...all.keys()].filter((name) => !lastValue(all.get(name)!, 'profiles'));
   const { order, conditions } = startOrder(all, [...wanted, main], () => layer.where('service'));
-  applyService(draft, dev, main, all.get(main)!);
+  applyService(draft, dev, main, all.get(main)!, projectEnv);
   const names = new Set([dev.name]);
   return order
     .filter((name) => name !== main)
@@ -37,7 +41,7 @@ export function applyCompose(draft: Draft, dev: Container, layers: Layer[]): Ser
         runsOnce: conditions.has(`${name} service_completed_successfully`),
         healthcheck: conditions.has(`${name} service_healthy`) ? healthcheckOf(fragments) : undefined,
       };
-      applyService(draft, service, name, fragments);
+      applyService(draft, service, name, fragments, projectEnv);
       return service;
     });
 }

@@ -1,5 +1,6 @@
 import { split } from 'shlex';
 import * as z from 'zod';
+import type { Document } from '../parsing/document.ts';
 import { staticText, oneOrMany, scalar, size, splitPair, text } from '../parsing/fields.ts';
 
 const flag = z.union([z.boolean(), z.stringbool()], 'must be true or false');
@@ -94,5 +95,12 @@ export const fileSchema = z.looseObject(
 
 export type ComposeService = z.output<typeof serviceSchema>;
 export type ComposeFile = z.output<typeof fileSchema>;
+
+/** One file's definition of a service. Compose merges several of them, through `extends` and later files. */
+export interface ServiceFragment extends Document<ComposeService> {
+  /** The folder at which the fragment's relative paths start. */
+  folder: string;
+}
+
 export const serviceKeys = [...Object.keys(serviceSchema.shape), ...harmlessKeys];
 export const buildKeys = Object.keys(build.shape);

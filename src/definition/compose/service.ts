@@ -1,33 +1,42 @@
-import { DefinitionError } from '../error.ts';
-import { addNotice, readRequired, type Draft } from '../draft.ts';
-import { toCheckoutPath } from '../paths.ts';
-import { setFromFile, setVariable } from '../container/environment.ts';
-import { lastValue } from '../devcontainer/layers.ts';
-import { settingsIn } from '../devcontainer/merge.ts';
 import { addMount, parseTmpfs, parseVolume } from '../container/mounts.ts';
 import { addExtraHost, addHost, addPort } from '../container/network.ts';
 import { addCapability, addSecurityOption, dropCapability, setPrivileged } from '../container/privileges.ts';
 import { setCpus, setPlatform, setSharedMemory } from '../container/resources.ts';
+import { lastValue } from '../devcontainer/layers.ts';
+import { addNotice, settingsIn, type Draft } from '../draft.ts';
+import { DefinitionError } from '../error.ts';
+import { toCheckoutPath } from '../paths.ts';
 import type { Container, ImageSource } from '../types.ts';
-import { localValue } from '../variables.ts';
-import type { ServiceFragment } from './files.ts';
-import { buildKeys, serviceKeys } from './schema.ts';
+import { applyEnvironment } from './environment.ts';
+import type { Lookup } from './interpolate.ts';
+import { buildKeys, serviceKeys, type ServiceFragment } from './schema.ts';
 
 /** Merges one service's fragments into a container. */
-export function applyService(draft: Draft, container: Container, name: string, fragments: ServiceFragment[]): void {
-  container.source = sourceOf(draft, name, fragments);
+export function applyService(
+  draft: Draft,
+  container: Container,
+  name: string,
+  fragments: ServiceFragment[],
+  projectEnv: Lookup,
+): void {
+  container.source = sourceOf(draft, name, fragments, projectEnv);
   container.user = lastValue(fragments, 'user');
   container.entrypoint = lastValue(fragments, 'entrypoint') ?? undefined;
   container.command = lastValue(fragments, 'command') ?? undefined;
   container.workingDir = lastValue(fragments, 'working_dir');
   addHost(settingsIn(draft, container, fragments[0]!)(), name);
-  // `environment` wins over `env_file`, whichever file each is in.
-  for (const apply of [applyEnvFiles, applySettings, applyNetwork, noticeIgnoredKeys]) {
+  applyEnvironment(draft, container, fragments, projectEnv);
+  for (const apply of [applySettings, applyNetwork, noticeIgnoredKeys]) {
     for (const fragment of fragments) apply(draft, container, fragment);
   }
 }
 
-function sourceOf({ sources }: Draft, name: string, fragments: ServiceFragment[]): ImageSource {
+function sourceOf(
+  { sources, countExpansion }: Draft,
+  name: string,
+  fragments: ServiceFragment[],
+  projectEnv: Lookup,
+): ImageSource {
   const builds = fragments.flatMap(({ value: { build }, folder }) => (build ? [{ ...build, folder }] : []));
   if (builds.length === 0) {
     const image = lastValue(fragments, 'image');
@@ -43,24 +52,15 @@ function sourceOf({ sources }: Draft, name: string, fragments: ServiceFragment[]
   );
   const args: Record<string, string> = {};
   for (const [key, given] of builds.flatMap((build) => build.args ?? [])) {
-    const value = given ?? localValue(sources.env, key);
+    const value = given ?? countExpansion(projectEnv(key), fragments[0]!.where);
     if (value !== undefined) args[key] = value;
   }
   return { build: { dockerfile, context, target: builds.findLast(({ target }) => target)?.target, args, options: [] } };
 }
 
-function applyEnvFiles(draft: Draft, container: Container, fragment: ServiceFragment): void {
-  const setting = settingsIn(draft, container, fragment)('env_file');
-  for (const { path, required } of fragment.value.env_file ?? []) {
-    const file = toCheckoutPath(draft.sources, fragment.folder, path);
-    setFromFile(setting, required ? readRequired(setting, file) : draft.sources.read(file));
-  }
-}
-
 function applySettings(draft: Draft, container: Container, fragment: ServiceFragment): void {
   const { value, folder } = fragment;
   const at = settingsIn(draft, container, fragment);
-  for (const [name, text] of value.environment ?? []) setVariable(at('environment'), name, text);
   value.volumes?.forEach((volume, i) => {
     const request =
       typeof volume === 'string'

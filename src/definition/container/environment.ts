@@ -1,23 +1,22 @@
-import { parseEnv } from 'node:util';
+import { addNotice, type Draft, type Setting } from '../draft.ts';
 import { DefinitionError } from '../error.ts';
-import { addNotice, type Setting } from '../draft.ts';
+import { parseEnvFile, type EnvEntry, type EnvSyntax } from '../parsing/env-file.ts';
 import { splitPair, variableName } from '../parsing/fields.ts';
 import type { ImageConfig } from '../types.ts';
 import { containerEnvReferences, localValue, resolveContainerEnv } from '../variables.ts';
 
-/**
- * Sets a container's variable. A name without a value takes its value from `spec.env` or `spec.envFrom`, as `docker run
- * -e NAME` does from the shell.
- */
+/** Sets a variable. A name without a value takes the value that `spec.env` or `spec.envFrom` gives it, if any. */
 export function setVariable({ draft, container, where }: Setting, name: string, written?: string | null): void {
   if (!variableName.safeParse(name).success) throw new DefinitionError(where(), `"${name}" is not a variable name`);
   const value = written ?? localValue(draft.sources.env, name);
   if (value !== undefined) container.env[name] = value;
 }
 
-export function setFromFile(setting: Setting, text = ''): void {
-  for (const [name, value] of Object.entries(parseEnv(setting.draft.countExpansion(text, setting.where))))
-    setVariable(setting, name, value);
+/** The assignments in a file of variables. A file that does not exist has none. */
+export function readEnvFile(draft: Draft, file: string, text: string | undefined, syntax: EnvSyntax): EnvEntry[] {
+  const { entries, notice } = parseEnvFile(file, text ?? '', syntax);
+  if (notice) draft.notices.add(notice);
+  return entries;
 }
 
 export function imageEnv(image: ImageConfig | undefined): Map<string, string | undefined> {

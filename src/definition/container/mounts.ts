@@ -1,9 +1,9 @@
 import { hash } from 'node:crypto';
 import { posix } from 'node:path';
-import { DefinitionError } from '../error.ts';
 import { addNotice, type Setting } from '../draft.ts';
-import { isWithin, workspacesFolder } from '../paths.ts';
+import { DefinitionError } from '../error.ts';
 import { parseSize, splitPair } from '../parsing/fields.ts';
+import { isWithin, workspacesFolder } from '../paths.ts';
 import type { Mount } from '../types.ts';
 
 /** A mount as it was written, before it is validated. */

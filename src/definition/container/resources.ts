@@ -1,8 +1,8 @@
-import { DefinitionError } from '../error.ts';
-import { addNotice, type Setting } from '../draft.ts';
-import { addMount } from './mounts.ts';
 import type { Metadata } from '../devcontainer/schema.ts';
+import { addNotice, type Setting } from '../draft.ts';
+import { DefinitionError } from '../error.ts';
 import type { Plan } from '../types.ts';
+import { addMount } from './mounts.ts';
 
 export function setCpus({ container, where }: Setting, written: string): void {
   if (!/^\d*\.?\d+$/.test(written)) throw new DefinitionError(where(), `cpus must be a number, not "${written}"`);

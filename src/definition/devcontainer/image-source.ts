@@ -1,9 +1,9 @@
 import { posix } from 'node:path';
 import { addNotice, type Draft } from '../draft.ts';
 import { configFolder, toCheckoutPath } from '../paths.ts';
+import type { DockerfileBuild, Features, ImageSource, Sources } from '../types.ts';
 import { dockerfileOf, lastValue, lastLayerWith, type Layer } from './layers.ts';
 import type { Config } from './schema.ts';
-import type { DockerfileBuild, Features, ImageSource, Sources } from '../types.ts';
 
 export function sourceOf({ sources }: Draft, layers: Layer[], base: Config): ImageSource {
   const dockerfile = dockerfileOf(base);

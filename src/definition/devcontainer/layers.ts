@@ -1,12 +1,12 @@
 import { posix } from 'node:path';
 import type * as z from 'zod';
-import { subdocument, validate, type Document } from '../parsing/document.ts';
-import { DefinitionError } from '../error.ts';
 import type { Draft } from '../draft.ts';
+import { DefinitionError } from '../error.ts';
+import { subdocument, validate, type Document } from '../parsing/document.ts';
 import { parseJsonc } from '../parsing/jsonc.ts';
-import { configSchema, metadataSchema, type Config } from './schema.ts';
 import type { Sources } from '../types.ts';
 import { substitute, type Variables } from '../variables.ts';
+import { configSchema, metadataSchema, type Config } from './schema.ts';
 
 /** One source of configuration: devcontainer.json or `spec.config`. A later layer overrides an earlier one. */
 export type Layer = Document<Config>;

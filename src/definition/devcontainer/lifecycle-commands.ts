@@ -1,5 +1,5 @@
-import { hooks, type Metadata } from './schema.ts';
 import type { LifecycleCommand } from '../types.ts';
+import { hooks, type Metadata } from './schema.ts';
 
 type CommandValue = Metadata['postCreateCommand'];
 

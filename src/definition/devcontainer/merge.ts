@@ -1,20 +1,16 @@
 import { posix } from 'node:path';
-import { processesOf } from './lifecycle-commands.ts';
-import { subdocument, type Document, type Path } from '../parsing/document.ts';
-import { addNotice, type Draft, type Setting } from '../draft.ts';
 import { setContainerEnv } from '../container/environment.ts';
-import type { Layer } from './layers.ts';
 import { addMount, parseMount } from '../container/mounts.ts';
 import { addPort } from '../container/network.ts';
 import { addCapability, addSecurityOption, setPrivileged } from '../container/privileges.ts';
 import { raiseRequirements } from '../container/resources.ts';
+import { addNotice, settingsIn, type Draft, type Setting } from '../draft.ts';
+import { subdocument, type Document, type Path } from '../parsing/document.ts';
+import type { Container, ImageConfig, Plan } from '../types.ts';
+import type { Layer } from './layers.ts';
+import { processesOf } from './lifecycle-commands.ts';
 import { applyRunArgs } from './run-args.ts';
 import { buildKeys, configSchema, type Metadata } from './schema.ts';
-import type { Container, ImageConfig, Plan } from '../types.ts';
-
-export function settingsIn(draft: Draft, container: Container, { where }: Document): (...path: Path) => Setting {
-  return (...path) => ({ draft, container, where: () => where(...path) });
-}
 
 /** Applies the keys that both the image's label and a configuration can set, overriding earlier layers. */
 export function applyMetadata(

@@ -1,14 +1,15 @@
 import { parseArgs } from 'node:util';
-import { validate, type Document } from '../parsing/document.ts';
-import { DefinitionError } from '../error.ts';
-import { addNotice, readRequired, type Draft, type Setting } from '../draft.ts';
-import { toCheckoutPath } from '../paths.ts';
-import { setFromFile, setVariable } from '../container/environment.ts';
-import { staticText, size, splitPair } from '../parsing/fields.ts';
+import { readEnvFile, setVariable } from '../container/environment.ts';
 import { addMount, parseMount, parseTmpfs, parseVolume } from '../container/mounts.ts';
 import { addExtraHost, addPort, setHostname } from '../container/network.ts';
 import { addCapability, addSecurityOption, dropCapability, setPrivileged } from '../container/privileges.ts';
 import { setCpus, setGpus, setPlatform, setSharedMemory } from '../container/resources.ts';
+import { addNotice, readRequired, type Draft, type Setting } from '../draft.ts';
+import { DefinitionError } from '../error.ts';
+import { validate, type Document } from '../parsing/document.ts';
+import { dockerSyntax } from '../parsing/env-file.ts';
+import { staticText, size, splitPair } from '../parsing/fields.ts';
+import { toCheckoutPath } from '../paths.ts';
 import type { Container } from '../types.ts';
 
 interface Flag {
@@ -20,12 +21,16 @@ interface Flag {
 
 const bytes = ({ where }: Setting, value: string): number => validate({ value, where }, size).value;
 
+function applyEnvFile(setting: Setting, path: string): void {
+  const { draft, where } = setting;
+  const file = toCheckoutPath(draft.sources, '.', path);
+  const text = draft.countExpansion(readRequired(setting, file), where);
+  for (const { name, value } of readEnvFile(draft, file, text, dockerSyntax)) setVariable(setting, name, value);
+}
+
 const flags: Record<string, Flag> = {
   env: { short: 'e', apply: (setting, pair) => setVariable(setting, ...splitPair(pair)) },
-  'env-file': {
-    apply: (setting, path) =>
-      setFromFile(setting, readRequired(setting, toCheckoutPath(setting.draft.sources, '.', path))),
-  },
+  'env-file': { apply: applyEnvFile },
   user: { short: 'u', apply: ({ container }, user) => (container.user = user) },
   workdir: { short: 'w', apply: ({ container }, folder) => (container.workingDir = folder) },
   volume: { short: 'v', apply: (setting, value) => addMount(setting, parseVolume(value)) },

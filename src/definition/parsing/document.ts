@@ -60,6 +60,23 @@ export function newExpansionCounter(): ExpansionCounter {
   };
 }
 
+export function withUnixLineEnds(text: string): string {
+  return text.replaceAll(/\r\n?/g, '\n');
+}
+
+/** The error for bad syntax at `offset` in `text`. It points out causes that are hard to see in an editor. */
+export function syntaxError(where: string, problem: string, text: string, offset: number): DefinitionError {
+  const line = text.slice(0, offset).split('\n').at(-1)! + text.slice(offset).split('\n', 1)[0]!;
+  const hints: [applies: boolean, hint: string][] = [
+    [text.includes('\0'), 'the file has NUL characters, so it may be UTF-16; save it as UTF-8'],
+    [line.includes('\u00a0'), 'the line has a no-break space; replace it with an ordinary space'],
+    [/[“”]/.test(line), 'the line has curly quotes; replace them with straight ones'],
+    [line.startsWith('```'), 'remove the Markdown code fence'],
+  ];
+  const hint = hints.find(([applies]) => applies)?.[1];
+  return new DefinitionError(where, hint ? `${problem} (${hint})` : problem);
+}
+
 export function tooDeep(where: string): DefinitionError {
   return new DefinitionError(where, `is nested more than ${maxDepth} levels deep`);
 }

@@ -1,14 +1,14 @@
 import { findNodeAtLocation, getNodeValue, parseTree, printParseErrorCode, visit } from 'jsonc-parser';
 import { LineCounter } from 'yaml';
-import { maxDepth, tooDeep, type Document, type Path } from './document.ts';
-import { DefinitionError } from '../error.ts';
+import { maxDepth, syntaxError, tooDeep, withUnixLineEnds, type Document, type Path } from './document.ts';
 
 const parseOptions = { allowTrailingComma: true };
 
-/** Reads JSON with comments and trailing commas. */
-export function parseJsonc(file: string, text: string): Document {
+/** Parses JSON with comments and trailing commas. */
+export function parseJsonc(file: string, written: string): Document {
+  const text = withUnixLineEnds(written);
   const lines = new LineCounter();
-  for (const { 0: lineEnd, index } of `\n${text}`.matchAll(/\r\n?|\n/g)) lines.addNewLine(index + lineEnd.length - 1);
+  for (const { index } of `\n${text}`.matchAll(/\n/g)) lines.addNewLine(index);
   const at = (offset: number): string => `${file}:${lines.linePos(offset).line}`;
   let depth = 0;
   const enter = (offset: number): void => {
@@ -16,8 +16,11 @@ export function parseJsonc(file: string, text: string): Document {
   };
   const leave = (): number => depth--;
   const onError: Parameters<typeof visit>[1]['onError'] = (code, offset) => {
-    const words = printParseErrorCode(code).replace(/\B[A-Z]/g, ' $&');
-    throw new DefinitionError(at(offset), `is not valid JSON: ${words.toLowerCase()}`);
+    const words = printParseErrorCode(code)
+      .replace(/\B[A-Z]/g, ' $&')
+      .toLowerCase();
+    const problem = words === 'invalid symbol' ? 'found text that needs double quotes' : words;
+    throw syntaxError(at(offset), `is not valid JSON: ${text.trim() ? problem : 'it is empty'}`, text, offset);
   };
   visit(
     text,

@@ -112,6 +112,15 @@ test('variables come from spec.env and then from .env', (t) => {
   t.is(compose('services:\n  app: {image: "${A}-$B"}', { files, env: { A: 'env' } }).dev.source.image, 'env-file');
 });
 
+test('a long integer keeps every digit', (t) => {
+  const { dev } = compose('services: {app: {image: base, environment: {ID: 1234567890123456789}}}');
+  t.is(dev.env.ID, '1234567890123456789');
+});
+
+test('any kind of line ending is accepted', (t) => {
+  for (const end of ['\r\n', '\r']) t.deepEqual(compose(app.replaceAll('\n', end)), compose(app));
+});
+
 test('interpolation follows Compose', (t) => {
   const values = { SET: 'v', EMPTY: '' };
   const expand = (text) =>

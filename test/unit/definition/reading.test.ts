@@ -16,7 +16,8 @@ test('comments, trailing commas and CRLF are accepted', (t) => {
 
 for (const [what, text, message] of [
   ['a missing comma', '{\r\n"image": "a"\r\n"name": "b"}', ':3: is not valid JSON: comma expected'],
-  ['an empty file', '', ':1: is not valid JSON: value expected'],
+  ['an empty file', '', ':1: is not valid JSON: it is empty'],
+  ['an unquoted value', '{\r"image": base}', ':2: is not valid JSON: found text that needs double quotes'],
   ['a list', '[]', ':1: must be a JSON object'],
   ['no image', '\n{"name": "x"}', ':2: needs image, build.dockerfile or dockerComposeFile'],
   ['a wrong type', '{"image": "a",\n"forwardPorts": [1,\n true]}', ':3: forwardPorts.1: must be a port'],
@@ -38,6 +39,18 @@ for (const [what, text, message] of [
   test(`${what} is refused with its file and line`, (t) => {
     const error = t.throws(() => plan(text), { instanceOf: DefinitionError });
     t.is(error.message.slice(0, (file + message).length), file + message);
+  });
+}
+
+for (const [cause, json, yaml, hint] of [
+  ['a no-break space', '{"image":\u00a0"a"}', 'services:\n  app:\n    image:\u00a0a\n    user: b', /no-break space/],
+  ['curly quotes', '{“image”: “a”}', 'services:\n  app: “a: b”', /curly quotes/],
+  ['a Markdown fence', '```json\n{}\n```', '```yaml\nservices:\n```', /Markdown code fence/],
+  ['UTF-16', '{\0}\0', 'a\0:\0 \0b\0\n\0c: d', /may be UTF-16/],
+] as const) {
+  test(`a syntax error that is caused by ${cause} says so`, (t) => {
+    t.throws(() => plan(json), { message: hint });
+    t.throws(() => compose(yaml), { message: hint });
   });
 }
 

@@ -17,12 +17,15 @@ const readers = {
   runArgs: (name) => ({ config: { runArgs: ['-e', name] } }),
   'Compose interpolation': (name) => ({ keys: { working_dir: `/\${${name}:-none}` } }),
   "Compose's environment": (name) => ({ keys: { environment: [name] } }),
+  "Compose's .env": (name) => ({ keys: { command: `$${name}` }, files: { '.devcontainer/.env': `${name}=default` } }),
+  "Compose's env_file": (name) => ({ keys: { env_file: 'a.env' }, files: { '.devcontainer/a.env': `F=$${name}` } }),
+  '--env-file': (name) => ({ config: { runArgs: ['--env-file=b.env'] }, files: { 'b.env': name } }),
   "Compose's build.args": (name) => ({ keys: { build: { args: [name] } } }),
 };
 
 function planWith(parts, env) {
   const merged = (key) => Object.assign({}, ...parts.map((part) => part[key]));
-  const options = { env, inline: merged('inline'), image: imageWith({}, merged('label')) };
+  const options = { env, files: merged('files'), inline: merged('inline'), image: imageWith({}, merged('label')) };
   return parts.some(({ keys }) => keys)
     ? compose(service(merged('keys')), { ...options, config: merged('config') })
     : plan(merged('config'), options);
