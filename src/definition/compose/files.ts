@@ -5,11 +5,15 @@ import { mapStrings, subdocument, validate, type Document } from '../parsing/doc
 import { parseYaml } from '../parsing/yaml.ts';
 import { toCheckoutPath } from '../paths.ts';
 import { interpolate, type Lookup } from './interpolate.ts';
-import { fileSchema, type ComposeFile, type ServiceFragment } from './schema.ts';
+import { fileKeys, fileSchema, unknownKeys, type ComposeFile, type ServiceFragment } from './schema.ts';
 
 const maxExtendsDepth = 8;
 
 function noticeIgnoredKeys(draft: Draft, { value, where }: Document<ComposeFile>): void {
+  for (const key of unknownKeys(value, fileKeys)) {
+    const message = `"${key}" is ignored: Compose has no such top-level key; check its indentation`;
+    addNotice({ draft, where: () => where(key) }, message);
+  }
   if (value.include) addNotice({ draft, where: () => where('include') }, 'include is ignored; use dockerComposeFile');
   for (const [name, volume] of Object.entries(value.volumes ?? {})) {
     if (!volume?.external && !volume?.driver_opts) continue;

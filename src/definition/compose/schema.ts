@@ -102,5 +102,12 @@ export interface ServiceFragment extends Document<ComposeService> {
   folder: string;
 }
 
+/** The top-level keys of the Compose specification. */
+export const fileKeys = 'version name include services networks volumes secrets configs models'.split(' ');
 export const serviceKeys = [...Object.keys(serviceSchema.shape), ...harmlessKeys];
 export const buildKeys = Object.keys(build.shape);
+
+/** The keys of `object` that are neither in `known` nor extensions, which start with `x-`. */
+export function unknownKeys(object: object, known: string[]): string[] {
+  return Object.keys(object).filter((key) => !known.includes(key) && !key.startsWith('x-'));
+}

@@ -9,7 +9,7 @@ import { toCheckoutPath } from '../paths.ts';
 import type { Container, ImageSource } from '../types.ts';
 import { applyEnvironment } from './environment.ts';
 import type { Lookup } from './interpolate.ts';
-import { buildKeys, serviceKeys, type ServiceFragment } from './schema.ts';
+import { buildKeys, serviceKeys, unknownKeys, type ServiceFragment } from './schema.ts';
 
 /** Merges one service's fragments into a container. */
 export function applyService(
@@ -99,8 +99,6 @@ function applyNetwork(draft: Draft, container: Container, fragment: ServiceFragm
 }
 
 function noticeIgnoredKeys(draft: Draft, container: Container, fragment: ServiceFragment): void {
-  const unknownKeys = (object: object, known: string[]): string[] =>
-    Object.keys(object).filter((key) => !known.includes(key) && !key.startsWith('x-'));
   const paths = [
     ...unknownKeys(fragment.value, serviceKeys).map((key) => [key]),
     ...unknownKeys(fragment.value.build ?? {}, buildKeys).map((key) => ['build', key]),

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { addNotice, type Draft } from '../draft.ts';
 import { configFolder, toCheckoutPath } from '../paths.ts';
-import type { DockerfileBuild, Features, ImageSource, Sources } from '../types.ts';
+import type { DockerfileBuild, Features, ImageSource } from '../types.ts';
 import { dockerfileOf, lastValue, lastLayerWith, type Layer } from './layers.ts';
 import type { Config } from './schema.ts';
 

@@ -19,7 +19,7 @@ export function parseJsonc(file: string, written: string): Document {
     const words = printParseErrorCode(code)
       .replace(/\B[A-Z]/g, ' $&')
       .toLowerCase();
-    const problem = words === 'invalid symbol' ? 'found text that needs double quotes' : words;
+    const problem = words === 'invalid symbol' ? 'unexpected text outside double quotes' : words;
     throw syntaxError(at(offset), `is not valid JSON: ${text.trim() ? problem : 'it is empty'}`, text, offset);
   };
   visit(

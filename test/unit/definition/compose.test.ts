@@ -117,6 +117,17 @@ test('a long integer keeps every digit', (t) => {
   t.is(dev.env.ID, '1234567890123456789');
 });
 
+test('a service that is not indented, or indented with no-break spaces, gets a notice', (t) => {
+  for (const indent of ['', '\u00a0\u00a0']) {
+    t.like(compose(`${app}${indent}db: {image: i}\nversion: '3'`), {
+      services: [],
+      notices: [
+        `.devcontainer/compose.yaml:3: "${indent}db" is ignored: Compose has no such top-level key; check its indentation`,
+      ],
+    });
+  }
+});
+
 test('any kind of line ending is accepted', (t) => {
   for (const end of ['\r\n', '\r']) t.deepEqual(compose(app.replaceAll('\n', end)), compose(app));
 });

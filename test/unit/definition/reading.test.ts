@@ -17,7 +17,7 @@ test('comments, trailing commas and CRLF are accepted', (t) => {
 for (const [what, text, message] of [
   ['a missing comma', '{\r\n"image": "a"\r\n"name": "b"}', ':3: is not valid JSON: comma expected'],
   ['an empty file', '', ':1: is not valid JSON: it is empty'],
-  ['an unquoted value', '{\r"image": base}', ':2: is not valid JSON: found text that needs double quotes'],
+  ['an unquoted value', '{\r"image": base}', ':2: is not valid JSON: unexpected text outside double quotes'],
   ['a list', '[]', ':1: must be a JSON object'],
   ['no image', '\n{"name": "x"}', ':2: needs image, build.dockerfile or dockerComposeFile'],
   ['a wrong type', '{"image": "a",\n"forwardPorts": [1,\n true]}', ':3: forwardPorts.1: must be a port'],
