@@ -16,7 +16,7 @@ import {
   openAttempt,
   retire,
   wantedBy,
-} from '../../src/controllers/watcher/run.ts';
+} from '../../src/controllers/watcher/run/run.ts';
 import { createDatabase, providers } from '../support/databases.ts';
 import { checkTransitions } from '../support/invariants.ts';
 import { until } from '../support/wait.ts';

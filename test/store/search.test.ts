@@ -9,7 +9,7 @@ import { Database } from '../../src/store/database.ts';
 import { History } from '../../src/store/history.ts';
 import { searchRuns } from '../../src/store/run-search.ts';
 import { saveRuns } from '../../src/store/watchers.ts';
-import { begin, wantedBy } from '../../src/controllers/watcher/run.ts';
+import { begin, wantedBy } from '../../src/controllers/watcher/run/run.ts';
 import { createDatabase, providers } from '../support/databases.ts';
 
 async function open(t, provider) {

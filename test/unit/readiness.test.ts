@@ -1,5 +1,5 @@
 import test from 'ava';
-import { readinessOf } from '../../src/checks/readiness.ts';
+import { readinessOf } from '../../src/checks/resource/readiness.ts';
 import { whyStatusIsStale } from '../../src/api/staleness.ts';
 
 const conditions = (...types) => ({ conditions: types.map((type) => ({ type, status: 'True' })) });

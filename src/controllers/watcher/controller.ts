@@ -11,13 +11,13 @@ import { Entries } from '../../runtime/entries.ts';
 import type { Database } from '../../store/database.ts';
 import { findLastRuns, loadCurrentRuns, type Progress } from '../../store/watchers.ts';
 import type { Writer } from '../../store/writer.ts';
-import { RunJournal, type Listener } from './run-journal.ts';
+import { RunJournal, type Listener } from './history/run-journal.ts';
 import { decide, type Step } from './decide.ts';
-import { Prober, type ProberTools } from './prober.ts';
+import { Prober, type ProberTools } from './probing/prober.ts';
 import { problemOf } from './problem.ts';
-import { isAhead, shownIn, spreadOut } from './resume.ts';
-import { abandon, begin, conclude, deleted, finishAttempt, isOpen, openAttempt, retire, superseded } from './run.ts';
-import { wantedBy, type Wanted } from './run.ts';
+import { isAhead, shownIn, spreadOut } from './history/merge.ts';
+import { abandon, begin, conclude, deleted, finishAttempt, isOpen, openAttempt, retire, superseded } from './run/run.ts';
+import { wantedBy, type Wanted } from './run/run.ts';
 import { isMereProgress, saysRecorded, showsProgress, statusOf } from './status.ts';
 import { FairSemaphore } from '../../runtime/fair-semaphore.ts';
 

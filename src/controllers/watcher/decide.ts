@@ -3,8 +3,8 @@ import { isVerdict, type Evidence } from '../../api/watcher.ts';
 import type { Attempt, Run } from '../../store/run-rows.ts';
 import type { Progress } from '../../store/watchers.ts';
 import { sameJson } from '../../text.ts';
-import { nextDue } from './policy.ts';
-import { addEvidence, deleted, isOpen, type Verdict, type Wanted } from './run.ts';
+import { nextDue } from './run/policy.ts';
+import { addEvidence, deleted, isOpen, type Verdict, type Wanted } from './run/run.ts';
 
 export interface Observed {
   wanted: Wanted;

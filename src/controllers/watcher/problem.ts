@@ -3,7 +3,7 @@ import type { Run } from '../../store/run-rows.ts';
 import { clip } from '../../text.ts';
 import { httpProblem } from '../../checks/http.ts';
 import { expressionProblem } from './expressions/compile.ts';
-import { policyProblem } from './policy.ts';
+import { policyProblem } from './run/policy.ts';
 
 const maxProblemLength = 1000;
 

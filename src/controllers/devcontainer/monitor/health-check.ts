@@ -8,7 +8,7 @@ import { Unfinished } from '../../../kube/exec.ts';
 import type { Pod } from '../../../kube/objects.ts';
 import { unguarded } from '../../../egress/guard.ts';
 import type { Check } from '../../../checks/check.ts';
-import { execCheck } from '../../../checks/exec.ts';
+import { execCheck } from '../../../checks/exec/check.ts';
 import { httpCheck } from '../../../checks/http.ts';
 import { tcpCheck } from '../../../checks/tcp.ts';
 

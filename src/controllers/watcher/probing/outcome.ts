@@ -1,7 +1,7 @@
 /** Turns an answer, and what the expressions made of it, into an outcome. Pure. Any doubt means "not met". */
-import type { AttemptResult } from '../../store/run-rows.ts';
-import type { Answer } from '../../checks/check.ts';
-import type { Evaluation } from './expressions/evaluate.ts';
+import type { AttemptResult } from '../../../store/run-rows.ts';
+import type { Answer } from '../../../checks/check.ts';
+import type { Evaluation } from '../expressions/evaluate.ts';
 
 export function judge(
   answer: Answer,

@@ -1,13 +1,13 @@
-import type { ResourceCheck } from '../api/checks.ts';
-import { backoff, withJitter } from '../backoff.ts';
-import { sleepUnlessAborted } from '../timers.ts';
-import type { Informer } from '../kube/informer.ts';
-import { matchesSelector, selectorText } from '../kube/selector.ts';
-import type { ServedKind } from '../kube/shared-watches.ts';
-import { Forbidden, Unreachable } from '../egress/guard.ts';
-import { InvalidTarget, type Answer, type Check, type Context } from './check.ts';
+import type { ResourceCheck } from '../../api/checks.ts';
+import { backoff, withJitter } from '../../backoff.ts';
+import { sleepUnlessAborted } from '../../timers.ts';
+import type { Informer } from '../../kube/informer.ts';
+import { matchesSelector, selectorText } from '../../kube/selector.ts';
+import type { ServedKind } from '../../kube/shared-watches.ts';
+import { Forbidden, Unreachable } from '../../egress/guard.ts';
+import { InvalidTarget, type Answer, type Check, type Context } from '../check.ts';
 import { readinessOf, withoutStaleConditions, type Subject } from './readiness.ts';
-import { whyStatusIsStale } from '../api/staleness.ts';
+import { whyStatusIsStale } from '../../api/staleness.ts';
 
 const maxObjects = 1000;
 

@@ -1,15 +1,15 @@
 /** Carries out one attempt: asks the target, has the answer evaluated, and leaves only what is safe to keep. */
 import { hash } from 'node:crypto';
-import { milliseconds } from '../../api/duration.ts';
-import { messageOf } from '../../errors.ts';
-import { Forbidden, Unreachable } from '../../egress/guard.ts';
-import type { AttemptResult, Run } from '../../store/run-rows.ts';
-import { clip } from '../../text.ts';
-import { InvalidTarget, type Answer, type Check } from '../../checks/check.ts';
-import type { Evaluator } from './expressions/evaluator.ts';
-import { judge } from './judge.ts';
-import { redactor } from '../../redact.ts';
-import { timerDelay } from '../../timers.ts';
+import { milliseconds } from '../../../api/duration.ts';
+import { messageOf } from '../../../errors.ts';
+import { Forbidden, Unreachable } from '../../../egress/guard.ts';
+import type { AttemptResult, Run } from '../../../store/run-rows.ts';
+import { clip } from '../../../text.ts';
+import { InvalidTarget, type Answer, type Check } from '../../../checks/check.ts';
+import type { Evaluator } from '../expressions/evaluator.ts';
+import { judge } from './outcome.ts';
+import { redactor } from '../../../redact.ts';
+import { timerDelay } from '../../../timers.ts';
 
 const maxSummaryLength = 400;
 const maxExcerptLength = 1024;

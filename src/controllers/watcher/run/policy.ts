@@ -1,8 +1,8 @@
 /** How long and how often a run tries. Pure. */
-import { milliseconds } from '../../api/duration.ts';
-import type { Policy, Wait } from '../../api/wait.ts';
-import type { Attempt } from '../../store/run-rows.ts';
-import { backoff } from '../../backoff.ts';
+import { milliseconds } from '../../../api/duration.ts';
+import type { Policy, Wait } from '../../../api/wait.ts';
+import type { Attempt } from '../../../store/run-rows.ts';
+import { backoff } from '../../../backoff.ts';
 
 const operatorDefaults = { timeout: '10m', interval: '2s', attemptTimeout: '10s', successThreshold: 1 } satisfies Wait;
 

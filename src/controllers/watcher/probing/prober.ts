@@ -1,11 +1,11 @@
 /** The live side of one run: its check, the probe under way, and news that the target has changed. */
-import type { Leadership } from '../../kube/leadership.ts';
-import type { FairSemaphore } from '../../runtime/fair-semaphore.ts';
-import type { Attempt, AttemptResult, Run } from '../../store/run-rows.ts';
-import type { Check, Tools } from '../../checks/check.ts';
-import { openCheck } from '../../checks/open.ts';
-import type { Observed } from './decide.ts';
-import type { Evaluator } from './expressions/evaluator.ts';
+import type { Leadership } from '../../../kube/leadership.ts';
+import type { FairSemaphore } from '../../../runtime/fair-semaphore.ts';
+import type { Attempt, AttemptResult, Run } from '../../../store/run-rows.ts';
+import type { Check, Tools } from '../../../checks/check.ts';
+import { openCheck } from '../../../checks/kinds.ts';
+import type { Observed } from '../decide.ts';
+import type { Evaluator } from '../expressions/evaluator.ts';
 import { probe } from './probe.ts';
 
 export interface ProberTools extends Tools {

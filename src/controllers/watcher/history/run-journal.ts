@@ -1,11 +1,11 @@
 /** What the leader knows of one Watcher's runs, and which part of it the database has yet to hear. */
-import { isVerdict } from '../../api/watcher.ts';
-import type { Attempt, Run } from '../../store/run-rows.ts';
-import { saveRuns, type Progress } from '../../store/watchers.ts';
-import { StoreUnavailable, type Writer } from '../../store/writer.ts';
-import { sameJson } from '../../text.ts';
-import { mergeEnded, resume } from './resume.ts';
-import { abandon, isOpen } from './run.ts';
+import { isVerdict } from '../../../api/watcher.ts';
+import type { Attempt, Run } from '../../../store/run-rows.ts';
+import { saveRuns, type Progress } from '../../../store/watchers.ts';
+import { StoreUnavailable, type Writer } from '../../../store/writer.ts';
+import { sameJson } from '../../../text.ts';
+import { mergeEnded, resume } from './merge.ts';
+import { abandon, isOpen } from '../run/run.ts';
 
 /** Hears of each new step once, and not of what was only loaded or compared. */
 export interface Listener {

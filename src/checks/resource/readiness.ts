@@ -1,5 +1,5 @@
 /** Whether a Kubernetes object is done, by its own account and at its current generation. Pure. */
-import type { KubeObject } from '../kube/objects.ts';
+import type { KubeObject } from '../../kube/objects.ts';
 
 interface Condition {
   type: string;

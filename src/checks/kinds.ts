@@ -1,8 +1,8 @@
 import type { WatcherSpec } from '../api/watcher.ts';
 import type { Check, Context } from './check.ts';
-import { execCheck } from './exec.ts';
+import { execCheck } from './exec/check.ts';
 import { httpCheck } from './http.ts';
-import { resourceCheck } from './resource.ts';
+import { resourceCheck } from './resource/check.ts';
 import { tcpCheck } from './tcp.ts';
 
 export function openCheck({ http, tcp, exec, resource }: WatcherSpec, context: Context): Check {

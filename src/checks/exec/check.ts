@@ -1,11 +1,11 @@
-import type { ExecCheck } from '../api/checks.ts';
-import { containerName, devContainers } from '../api/devcontainer.ts';
-import { entering } from '../api/entering.ts';
-import { exec, type Output } from '../kube/exec.ts';
-import { pods, type Ref } from '../kube/objects.ts';
-import { Unreachable } from '../egress/guard.ts';
-import type { Check, Reach } from './check.ts';
-import { whyStatusIsStale } from '../api/staleness.ts';
+import type { ExecCheck } from '../../api/checks.ts';
+import { containerName, devContainers } from '../../api/devcontainer.ts';
+import { entering } from '../../api/entering.ts';
+import { exec, type Output } from '../../kube/exec.ts';
+import { pods, type Ref } from '../../kube/objects.ts';
+import { Unreachable } from '../../egress/guard.ts';
+import type { Check, Reach } from '../check.ts';
+import { whyStatusIsStale } from '../../api/staleness.ts';
 
 type Target = Ref & { container: string };
 

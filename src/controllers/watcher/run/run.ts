@@ -1,10 +1,10 @@
 /** The changes that a run goes through. Pure. */
-import type { Wait } from '../../api/wait.ts';
-import { isVerdict, rerunAnnotation, type Evidence, type RunPhase, type Watcher } from '../../api/watcher.ts';
-import type { Cause } from '../../runtime/conditions.ts';
-import type { Attempt, AttemptResult, Run } from '../../store/run-rows.ts';
-import type { Progress } from '../../store/watchers.ts';
-import { fingerprint } from '../../text.ts';
+import type { Wait } from '../../../api/wait.ts';
+import { isVerdict, rerunAnnotation, type Evidence, type RunPhase, type Watcher } from '../../../api/watcher.ts';
+import type { Cause } from '../../../runtime/conditions.ts';
+import type { Attempt, AttemptResult, Run } from '../../../store/run-rows.ts';
+import type { Progress } from '../../../store/watchers.ts';
+import { fingerprint } from '../../../text.ts';
 import { deadlineOf, resolvePolicy } from './policy.ts';
 
 export interface Verdict extends Cause {

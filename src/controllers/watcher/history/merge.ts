@@ -1,9 +1,9 @@
 /** Picks a run up again from what its status shows and what the database holds. Either may be ahead. Pure. */
-import { isVerdict, type Watcher } from '../../api/watcher.ts';
-import type { Attempt, Run } from '../../store/run-rows.ts';
-import type { Progress } from '../../store/watchers.ts';
-import { gapAfter, nextDue } from './policy.ts';
-import { abandon, addEvidence, isOpen, retire, superseded, wantedBy } from './run.ts';
+import { isVerdict, type Watcher } from '../../../api/watcher.ts';
+import type { Attempt, Run } from '../../../store/run-rows.ts';
+import type { Progress } from '../../../store/watchers.ts';
+import { gapAfter, nextDue } from '../run/policy.ts';
+import { abandon, addEvidence, isOpen, retire, superseded, wantedBy } from '../run/run.ts';
 
 /** The run that a status shows, for when the database cannot say. Its last attempt never counts towards success. */
 export function shownIn(watcher: Watcher): Progress | undefined {
