@@ -1,5 +1,5 @@
 /** Bundles the executable into `dist`. Node does not strip types under node_modules, and a bundle starts sooner. */
-import { rmSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { build } from 'esbuild';
 import manifest from '../package.json' with { type: 'json' };
 import { generateClients } from './generate/prisma.ts';
@@ -7,7 +7,6 @@ import { forNode } from './lib/bundling.ts';
 import { licencesOf } from './package/licences.ts';
 
 generateClients();
-rmSync('dist', { recursive: true, force: true });
 const { metafile } = await build({
   ...forNode,
   entryPoints: { main: 'src/cli/berth.ts', sandbox: 'src/controllers/watcher/expressions/sandbox.ts' },

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Boots a real one-node Kubernetes cluster in private namespaces, runs a command inside, and removes it all.
 # With NODE=0 there is only a control plane: pods are stored but never run.
+# CLUSTER_SETUP names a program to run once the API server is up, before the built-in controllers start.
 set -euo pipefail
 source "$(dirname "$0")/lib/base.sh"
 source "$root/scripts/lib/tools.sh"
@@ -16,10 +17,8 @@ source "$root/scripts/registry/install.sh"
 source "$root/scripts/registry/serve.sh"
 
 # Nothing can be downloaded from inside.
-use_node
-use_postgres
-use_cluster_programs
-[ "${NODE:-}" = 0 ] || use_registry
+if [ "${NODE:-}" = 0 ]; then node_tools=use_cluster_runtime; else node_tools=use_registry; fi
+use_all use_node use_postgres use_cluster_programs use_network_tools $node_tools
 
 remove_cluster() {
   remove_cgroups

@@ -74,7 +74,7 @@ function startOperator(): Promise<string> {
 
 async function demonstrate(): Promise<void> {
   heading('Installing the CRDs, and starting the operator on SQLite');
-  execFileSync('scripts/lib/with-crds.sh', ['true']);
+  execFileSync('scripts/lib/with-crds.sh');
   if (!BERTH_ENTER) quietly('create', 'namespace', namespace);
   process.env.BERTH_URL = await startOperator();
 

@@ -25,7 +25,7 @@ hand_over_to_nobody() {
     switch_user=(unshare --mount "$root/scripts/lib/reveal.sh" "$prefix" "${switch_user[@]}")
   else
     prefix=$dir/programs
-    exclusively from_conda "$prefix" "$postgres_package"
+    from_conda "$prefix" "$postgres_package"
   fi
 }
 
@@ -38,7 +38,7 @@ free_port() {
 
 start_server() {
   as_owner "$prefix/bin/initdb" --pgdata data --username postgres --pwfile password --auth scram-sha-256 \
-    --encoding UTF8 --locale C --no-sync || return
+    --encoding UTF8 --locale C --no-sync ${TUNED_FOR_TESTS:+--set fsync=off --set scram_iterations=1} || return
   # With mmap, even a server that is killed leaves nothing outside its folder.
   cat >>"$dir/data/postgresql.conf" <<CONF
 listen_addresses = '127.0.0.1'

@@ -9,9 +9,6 @@ source "$root/scripts/lib/host.sh"
 forget_ambient_settings
 cd "$root"
 use_node
-# They run the bundle, unless the tests are calling and have prepared their own program.
-if [ "${NODE_ENV:-}" != test ]; then
-  node scripts/build.ts
-  export BERTH_TEST_PROGRAM=$root/dist/berth.js NODE_COMPILE_CACHE=$root/node_modules/.cache/compiled
-fi
+# A test that measures coverage needs the source to run.
+[ -n "${NODE_V8_COVERAGE:-}" ] || use_bundle
 NODE=0 exec scripts/cluster.sh scripts/lib/with-crds.sh scripts/postgres.sh node "test/stress/$1.ts" "${@:2}"

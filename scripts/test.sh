@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Runs the static checks and the tests: all of them, or the parts and files named. See docs/development.md.
+# Runs the static checks and the tests: the quick tier, the slow one (--slow), or the parts and files named.
+# See docs/development.md.
 set -euo pipefail
 source "$(dirname "$0")/lib/base.sh"
 source "$root/scripts/lib/tools.sh"
@@ -7,7 +8,10 @@ source "$root/scripts/lib/host.sh"
 source "$root/scripts/lib/supervise.sh"
 source "$root/scripts/lib/selection.sh"
 source "$root/scripts/lib/lint.sh"
+source "$root/scripts/lib/results.sh"
 source "$root/scripts/lib/suite.sh"
+source "$root/scripts/cluster/install.sh"
+source "$root/scripts/registry/install.sh"
 source "$root/scripts/package/test-tools.sh"
 
 forget_ambient_settings
@@ -15,7 +19,7 @@ cd "$root"
 select_tests "$@"
 choose_cluster
 
-use_node
+use_needed_tools
 node scripts/generate.ts --client
 if $lint; then run_lint; fi
 if [ ${#files[@]} -gt 0 ]; then run_suite; fi

@@ -37,7 +37,7 @@ start_api_server() {
   local pki=$CLUSTER_DIR/pki
   # etcd 3.4 starts on arm64 only when asked to. Progress notices keep the API server's caches fresh.
   start etcd env ETCD_UNSUPPORTED_ARCH=arm64 etcd --data-dir "$CLUSTER_DIR/etcd" \
-    --experimental-watch-progress-notify-interval 1s
+    --experimental-watch-progress-notify-interval 1s ${TUNED_FOR_TESTS:+--unsafe-no-fsync}
   start apiserver kube-apiserver \
     --etcd-servers http://127.0.0.1:2379 \
     --advertise-address "$node_ip" \
@@ -57,6 +57,7 @@ start_api_server() {
 }
 
 start_controllers() {
+  # After a conflict, the volume binder tries again only at its next sync, which is every 15 seconds by default.
   start controllers kube-controller-manager --kubeconfig "$KUBECONFIG" "${unthrottled[@]}" \
     --leader-elect=false \
     --secure-port 0 \
@@ -65,5 +66,6 @@ start_controllers() {
     --cluster-signing-key-file "$CLUSTER_DIR/pki/clients.key" \
     --service-account-private-key-file "$CLUSTER_DIR/pki/sa.key" \
     --flex-volume-plugin-dir /var/lib/volume-plugins \
+    ${TUNED_FOR_TESTS:+--pvclaimbinder-sync-period 2s} \
     --enable-hostpath-provisioner
 }

@@ -28,4 +28,5 @@ export BERTH_BUILD_REGISTRY=$node_ip:5000 BERTH_HELPER_IMAGE=$node_ip:5000/berth
 write_wrappers "$host_pid"
 
 supervise 0 "$root/scripts/cluster/boot.sh" </dev/null
+unset CLUSTER_SETUP
 supervise 8 "$@"

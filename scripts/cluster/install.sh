@@ -1,11 +1,14 @@
 # shellcheck shell=bash disable=SC2154 # root comes from base.sh, prefix from tools.sh.
 # Installs the cluster's programs and images.
 
-# Exports CLUSTER_PROGRAMS, CLUSTER_RUNTIME and CLUSTER_IMAGES, the folders that they are in.
+# Exports CLUSTER_PROGRAMS, the folder that holds Kubernetes.
 use_cluster_programs() {
   use_kubernetes
-  CLUSTER_PROGRAMS=$prefix
+  export CLUSTER_PROGRAMS=$prefix
+}
 
+# Exports CLUSTER_RUNTIME and CLUSTER_IMAGES, the folders that hold containerd and the node's first images.
+use_cluster_runtime() {
   # conda-forge has none of these.
   use_debian runtime 'containerd containerd-shim-runc-v2 ctr busybox docker-registry mmdebstrap' \
     containerd busybox-static docker-registry mmdebstrap
@@ -14,8 +17,7 @@ use_cluster_programs() {
   CLUSTER_IMAGES=$(cache_folder images "$CLUSTER_RUNTIME" "$(cksum <"$root/scripts/cluster/images.sh")")
   install_once "$CLUSTER_IMAGES" make_images
 
-  export CLUSTER_PROGRAMS CLUSTER_RUNTIME CLUSTER_IMAGES PATH=$PATH:/usr/sbin:/sbin
-  has_network_tools || exclusively install_network_tools
+  export CLUSTER_RUNTIME CLUSTER_IMAGES
 }
 
 # use_debian NAME PROGRAMS PACKAGE…: like use_conda. Debian keeps only a package's latest fix, so the release is the pin.
@@ -45,6 +47,7 @@ make_images() {
   "$root/scripts/cluster/images.sh" "$CLUSTER_RUNTIME/bin/busybox" "$1"
 }
 
-has_network_tools() { has ip && has iptables; }
-
-install_network_tools() { has_network_tools || from_apt iproute2 iptables; }
+use_network_tools() {
+  export PATH=$PATH:/usr/sbin:/sbin
+  { has ip && has iptables; } || from_apt iproute2 iptables
+}

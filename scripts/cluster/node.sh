@@ -65,7 +65,8 @@ failSwapOn: false
 imageGCHighThresholdPercent: 100
 evictionHard: {nodefs.available: 0%, imagefs.available: 0%}
 YAML
-  start kubelet kubelet --kubeconfig "$KUBECONFIG" --config "$CLUSTER_DIR/config/kubelet.yaml" --node-ip "$node_ip"
+  start kubelet kubelet --kubeconfig "$KUBECONFIG" --config "$CLUSTER_DIR/config/kubelet.yaml" --node-ip "$node_ip" \
+    ${TUNED_FOR_TESTS:+--housekeeping-interval 1m}
 }
 
 start_services() {
@@ -85,10 +86,20 @@ CONF
   start dns coredns -conf "$CLUSTER_DIR/config/Corefile"
 }
 
+# The built-in provisioner creates folders that only root may write to, and fsGroup does not apply to them.
+# This loop starts no process until a volume appears: it sleeps by reading from a silent pipe.
+keep_volumes_writable() {
+  local volumes=/tmp/hostpath_pv checked=/run/berth/volumes-checked
+  mkfifo /run/berth/silence
+  while ! read -r -t 0.1; do
+    [[ ! $checked -nt $volumes ]] || continue
+    : >$checked
+    find $volumes -mindepth 1 -maxdepth 1 -perm 750 -exec chmod 777 {} +
+  done <>/run/berth/silence
+}
+
 start_storage() {
-  # The built-in provisioner makes folders that only root may write to, and fsGroup does not apply to them.
-  start volumes sh -c \
-    'while sleep 0.1; do find /tmp/hostpath_pv -mindepth 1 -maxdepth 1 -perm 750 -exec chmod 777 {} +; done'
+  start volumes bash -c "$(declare -f keep_volumes_writable); keep_volumes_writable"
   kubectl create --filename - >/dev/null <<YAML
 apiVersion: storage.k8s.io/v1
 kind: StorageClass

@@ -11,33 +11,22 @@ cache_folder() {
   echo "$cache/$name-$(echo "$(uname -sm) $*" | cksum | cut -d' ' -f1)"
 }
 
-# Runs a command while no other run installs anything. The kernel drops the lock if its holder dies.
+# exclusively LOCK COMMAND…: runs a command while holding the named lock. The kernel releases it if the holder dies.
 exclusively() {
-  mkdir -p "$cache"
+  local name=$1
+  shift
+  mkdir -p "$cache/locks"
   (
     # PostgreSQL may run as another user, who has to read its files.
     umask 022
-    if ! lock 0; then
-      say 'waiting for another run to finish installing'
-      lock 1
-    fi
+    # macOS has Perl but no flock(1).
+    if has flock; then flock 9; else perl -e 'open LOCK, ">&=9"; exit !flock LOCK, 2'; fi
     "$@"
-  ) 9>"$cache/lock" >&2 </dev/null
-}
-
-# lock WAIT: locks descriptor 9. macOS has Perl but no flock(1).
-lock() {
-  if ! has flock; then
-    perl -e 'open LOCK, ">&=9"; exit !flock LOCK, $ARGV[0] ? 2 : 6' "$1"
-  elif [ "$1" = 1 ]; then
-    flock 9
-  else
-    flock --nonblock 9
-  fi
+  ) 9>"$cache/locks/$name" >&2 </dev/null
 }
 
 # install_once FOLDER INSTALLER ARGUMENT…: calls `INSTALLER FOLDER ARGUMENT…` unless that has succeeded before.
-install_once() { [ -e "$1/.installed" ] || exclusively install_afresh "$@"; }
+install_once() { [ -e "$1/.installed" ] || exclusively "${1##*/}" install_afresh "$@"; }
 
 install_afresh() {
   local folder=$1 installer=$2
@@ -48,8 +37,10 @@ install_afresh() {
   touch "$folder/.installed"
 }
 
-# from_conda FOLDER PACKAGE…
-from_conda() {
+# from_conda FOLDER PACKAGE…: one at a time, because the environments share a download folder.
+from_conda() { exclusively conda create_environment "$@"; }
+
+create_environment() {
   local folder=$1 client log=$cache/install.log
   shift
   client=$(command -v micromamba || command -v mamba || command -v conda) ||

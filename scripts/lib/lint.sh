@@ -1,26 +1,29 @@
 # shellcheck shell=bash
-# The static checks. All of them run, so that one pass shows everything there is to fix.
+# The static checks. They run in parallel and to the end, so that one pass shows everything there is to fix.
 
 run_lint() {
-  use_shellcheck
-  use_lychee
-  local failed=''
-  check formatting prettier --check --log-level warn .
+  local reports names=() jobs=() failed='' index
+  reports=$(make_temp lint)
+  check formatting prettier --check --cache --cache-strategy content --log-level warn .
   check 'lint rules' oxlint --type-aware --deny-warnings
   check 'shell scripts' check_shell_scripts
-  check 'links in the docs' lychee --offline --include-fragments --no-progress --quiet ./*.md docs/*.md
   check types tsc
   check 'generated files' scripts/generate.sh --check
   check "the browser's types" tsc --project src/dashboard/browser
+  for index in "${!jobs[@]}"; do
+    say "checking ${names[index]}"
+    wait "${jobs[index]}" || failed+=", ${names[index]}"
+    cat "$reports/$index"
+  done
+  rm -r "$reports"
   [ -z "$failed" ] || die "these checks failed: ${failed#, }"
 }
 
-# check WHAT COMMAND…
+# check WHAT COMMAND…: starts a check in the background.
 check() {
-  local what=$1
-  shift
-  say "checking $what"
-  "$@" || failed+=", $what"
+  "${@:2}" >"$reports/${#jobs[@]}" 2>&1 &
+  jobs+=($!)
+  names+=("$1")
 }
 
 # Found without git, which a source archive does not have.

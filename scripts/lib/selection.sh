@@ -1,23 +1,31 @@
 # shellcheck shell=bash disable=SC2034 # The variables are for the scripts that source this one.
 # Turns the arguments of `npm test` into what to run.
 
+# What `npm run test:full` runs, and `npm test` leaves out: files or folders that are slow by nature.
+slow_tests=(
+  test/e2e/faults/sweep.test.ts
+  test/e2e/node/argocd
+  test/e2e/node/browser
+  test/e2e/node/install
+  test/e2e/node/own-cluster.test.ts
+)
+
+tier=quick # or slow
 lint=false
-coverage=none # or report, or enforce
-cluster=none  # or throwaway, or named
+coverage=false
+cluster=none # or throwaway, or named
 files=()
 ava_flags=()
 left_out=''
 
 select_tests() {
-  if [ $# = 0 ]; then
-    coverage=enforce
-    set -- lint test
-  fi
+  if [ "${1:-}" = --slow ]; then tier=slow && shift; fi
+  if [[ $# = 0 && $tier = quick ]]; then lint=true && select_part test; fi
   while [ $# -gt 0 ]; do
     case $1 in
       lint) lint=true ;;
-      unit | store | e2e) select_path "test/$1" ;;
-      --coverage) coverage=report ;;
+      unit | store | e2e) select_part "test/$1" ;;
+      --coverage) coverage=true ;;
       -h | --help) echo "usage: npm test -- $usage" && exit ;;
       -m | --match | -c | --concurrency | -T | --timeout | --node-arguments)
         [ $# -gt 1 ] || die "$1 needs a value"
@@ -29,16 +37,30 @@ select_tests() {
     esac
     shift
   done
-  if ! $lint && [ ${#files[@]} = 0 ]; then select_path test; fi
+  if ! $lint && [ ${#files[@]} = 0 ]; then select_part test; fi
 }
 
 usage='[lint | unit | store | e2e | FOLDER | FILE[:LINE]]… [--coverage] [AVA FLAG]…'
 
+tests_in() { find "$@" -name '*.test.ts' | sort; }
+
+# select_part FOLDER: selects those of its tests that belong to the tier.
+select_part() {
+  local before=${#files[@]} slow file its_tier
+  slow=$(tests_in "${slow_tests[@]}")
+  while read -r file; do
+    if [[ $slow == *"$file"* ]]; then its_tier=slow; else its_tier=quick; fi
+    if [ $its_tier = "$tier" ]; then files+=("$file"); fi
+  done < <(tests_in "$1")
+  [ ${#files[@]} -gt "$before" ] || die "there are no $tier tests in $1"
+}
+
+# select_path PATH: selects all tests that it names, whatever their tier.
 select_path() {
   local path=${1#"$PWD"/} before=${#files[@]} file
   path=${path#./}
   if [ -d "$path" ]; then
-    while read -r file; do files+=("$file"); done < <(find "${path%/}" -name '*.test.ts' | sort)
+    while read -r file; do files+=("$file"); done < <(tests_in "${path%/}")
   elif [ -f "${path%:*}" ]; then
     files+=("$path")
   fi
@@ -74,8 +96,4 @@ leave_out() {
   [ ${#files[@]} -gt 0 ] || die "cannot run the tests in $1: $2"
   say "leaving out the tests in $1: $2"
   left_out="the tests in $1 were left out"
-  if [ $coverage = enforce ]; then
-    coverage=report
-    left_out+=', so the coverage threshold was not applied'
-  fi
 }

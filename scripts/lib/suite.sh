@@ -1,35 +1,54 @@
 # shellcheck shell=bash disable=SC2154 # What to run comes from selection.sh.
 # Runs the selected tests among the services that they need.
 
+# Installs what the selected checks and tests need, and nothing else.
+use_needed_tools() {
+  local tools=(use_node)
+  if $lint; then tools+=(use_shellcheck use_helm); fi
+  if selects test/store || selects test/e2e; then tools+=(use_postgres); fi
+  if selects test/e2e; then tools+=(use_helm use_openssh); fi
+  if [ "$cluster" = throwaway ]; then tools+=(use_cluster_programs use_network_tools use_registry); fi
+  if selects test/e2e/node/argocd; then tools+=(use_argocd); fi
+  if selects test/e2e/node/browser; then tools+=(use_chromium); fi
+  if selects test/e2e/node/install; then tools+=(use_packaging_tools); fi
+  use_all "${tools[@]}"
+}
+
 run_suite() {
   local command=(ava "${files[@]}" ${ava_flags[@]+"${ava_flags[@]}"}) status=0
   scratch=$(make_temp test)
   on_exit remove_scratch
+  results=${TEST_RESULTS:-$scratch}
   unset BERTH_KUBECONFIG
+  export TUNED_FOR_TESTS=1
   node --no-warnings scripts/lib/prebuild.ts
-  if selects test/e2e; then use_helm; fi
-  if selects test/e2e/node/argocd; then use_argocd; fi
-  if selects test/e2e/node/browser; then use_chromium; fi
-  if selects test/e2e; then use_openssh; fi
-  if selects test/e2e/node/install; then use_packaging_tools; fi
 
-  # Every Node process below ava inherits the variable, so the operators that tests start count too.
-  [ "$coverage" = none ] || command=(env "NODE_V8_COVERAGE=$scratch/coverage" "${command[@]}")
+  if $coverage || [ -n "${TEST_RESULTS:-}" ]; then
+    # Every Node process below ava inherits the variable, so the operators that tests start count too.
+    command=(env "NODE_V8_COVERAGE=$results/coverage" "${command[@]}")
+  else
+    # The bundle starts sooner than the source, and sooner still from V8's compile cache. Both would blur coverage.
+    use_bundle
+  fi
   if selects test/store || selects test/e2e; then command=(scripts/postgres.sh "${command[@]}"); fi
-  if selects test/e2e; then command=(scripts/lib/with-crds.sh "${command[@]}"); fi
-  [ "$cluster" != throwaway ] || command=(scripts/cluster.sh "${command[@]}")
+  case $cluster in
+    named) command=(scripts/lib/with-crds.sh "${command[@]}") ;;
+    throwaway)
+      command=(env "CLUSTER_SETUP=$root/scripts/lib/with-crds.sh" scripts/cluster.sh "${command[@]}")
+      wait_for_other_runs
+      ;;
+  esac
 
-  [ "$cluster" != throwaway ] || take_turn
-  if [ -t 1 ]; then supervise 30 "${command[@]}"; else supervise_and_log "${command[@]}"; fi || status=$?
+  if [[ -t 1 && -z ${TEST_RESULTS:-} ]]; then supervise 30 "${command[@]}"; else supervise_and_log "${command[@]}"; fi || status=$?
   # Failed tests make the figures meaningless, and the table would push the failures off the screen.
-  if [ $status = 0 ] && [ "$coverage" != none ]; then report_coverage || status=$?; fi
+  if [ $status = 0 ] && $coverage; then report_coverage "$results" || status=$?; fi
   [ -z "$left_out" ] || say "$left_out"
-  [ ! -e "$scratch/log" ] || print_totals
+  print_totals "$scratch"
   return $status
 }
 
-# Several clusters under test on one small machine starve each other's Leases, and all of them fail.
-take_turn() {
+# Several clusters under test on one small machine starve each other of processor time, and all of them fail.
+wait_for_other_runs() {
   exec 8>"$cache/turn"
   flock --nonblock 8 && return
   say 'waiting up to five minutes for another run of the end-to-end tests on this machine'
@@ -38,30 +57,13 @@ take_turn() {
 
 remove_scratch() { rm -rf "$scratch"; }
 
-# Only for output that is no terminal: behind a pipe, ava would lose its colours and its live progress.
+# Not for a person at a terminal: behind a pipe, ava loses its colours and its live progress.
 supervise_and_log() {
   local status=0 copier
   mkfifo "$scratch/pipe"
-  tee "$scratch/log" <"$scratch/pipe" &
+  tee -a "$results/log" <"$scratch/pipe" &
   copier=$!
   supervise 30 "$@" >"$scratch/pipe" || status=$?
   wait $copier
   return $status
-}
-
-report_coverage() {
-  local flags=(--temp-directory "$scratch/coverage") pattern patterns
-  patterns=$(node scripts/lib/coverage-exclusions.ts) || return
-  while read -r pattern; do flags+=(--exclude "$pattern"); done <<<"$patterns"
-  [ "$coverage" != enforce ] || flags+=(--check-coverage)
-  c8 report "${flags[@]}"
-}
-
-# A closing line that CI systems can read. ava says how many passed only if none failed, so ticks are counted.
-print_totals() {
-  awk '
-    /^  ✔ / { passed++ }
-    /^  [0-9]+ (tests? failed|hooks? failed|uncaught exception|unhandled rejection|tests? remained pending)/ { failed += $1 }
-    END { if (passed + failed) printf "%d passed, %d failed\n", passed, failed }
-  ' "$scratch/log"
 }

@@ -14,6 +14,20 @@ use_conda() {
   export PATH=$prefix/bin:$PATH
 }
 
+# use_all FUNCTION…: calls several use_* functions, whose installs run in parallel.
+use_all() {
+  local use job jobs=() status=0
+  use_recent_node
+  for use in "$@"; do
+    # Bash would make a background command ignore Ctrl-C.
+    (trap - INT QUIT && "$use") &
+    jobs+=($!)
+  done
+  for job in "${jobs[@]}"; do wait "$job" || status=$?; done
+  [ $status = 0 ] || exit $status
+  for use in "$@"; do "$use"; done
+}
+
 use_postgres() { use_conda postgres "$postgres_package"; }
 
 use_openssh() { use_conda openssh openssh=10.5p1; }
@@ -29,9 +43,11 @@ use_helm() { use_conda helm kubernetes-helm=4.2.0; }
 use_argocd() { use_conda argocd argocd-cli=3.4.3 redis-server=8.8.0; }
 
 # Installed rather than unpacked: it needs dozens of the distribution's libraries, and a font.
-use_chromium() { has chromium || exclusively from_apt chromium fonts-dejavu-core; }
+use_chromium() { has chromium || from_apt chromium fonts-dejavu-core; }
 
-from_apt() {
+from_apt() { exclusively apt install_from_apt "$@"; }
+
+install_from_apt() {
   say "installing $* with apt-get"
   apt-get -qq update
   DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-install-recommends "$@" >/dev/null
@@ -51,8 +67,14 @@ use_recent_node() {
 
 use_node() {
   use_recent_node
-  packages_are_current || exclusively install_packages
+  packages_are_current || exclusively "npm-$(echo "$root" | cksum | cut -d' ' -f1)" install_packages
   export PATH=$root/node_modules/.bin:$PATH
+}
+
+# Builds the bundle, and makes it the `berth` that test helpers start.
+use_bundle() {
+  node "$root/scripts/build.ts"
+  export BERTH_TEST_PROGRAM=$root/dist/berth.js NODE_COMPILE_CACHE=$root/node_modules/.cache/compiled
 }
 
 # npm writes its own record last, so an interrupted install has none.

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Applies the CRDs to the cluster that test.sh chose, and runs a command once they are served.
+# with-crds.sh [COMMAND…]: applies the CRDs to the cluster in KUBECONFIG, and runs the command once they are served.
 set -euo pipefail
 crds=$(dirname "$0")/../../crds
 

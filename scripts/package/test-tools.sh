@@ -1,9 +1,8 @@
 # shellcheck shell=bash disable=SC2154 # root comes from base.sh, cache from cache.sh, prefix from tools.sh.
 # What the tests of the package and the images need. They run where nothing can be downloaded.
-source "$root/scripts/cluster/install.sh"
 
 use_packaging_tools() {
-  has buildah || exclusively from_apt buildah
+  has buildah || from_apt buildah
   use_debian promtool promtool prometheus
 
   local old_node

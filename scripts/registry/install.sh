@@ -5,6 +5,7 @@
 # Exports CLUSTER_REGISTRY, the folder that they are in.
 use_registry() {
   local packages
+  use_cluster_runtime
   packages=apt,$(paste -sd, "$root/scripts/helper/packages.txt")
   CLUSTER_REGISTRY=$(cache_folder registry "$CLUSTER_RUNTIME" "$packages" "$node_package")
   if [ ! -e "$CLUSTER_REGISTRY/.installed" ]; then

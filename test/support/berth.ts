@@ -1,4 +1,4 @@
-/** The `berth` that tests run. */
+/** The `berth` that tests run when coverage is measured. */
 import './quick-start.ts';
 
 await import('../../src/cli/berth.ts');

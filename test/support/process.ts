@@ -1,6 +1,6 @@
 import { execFile } from 'node:child_process';
 
-/** The benchmark and the long runs name the bundle instead. */
+/** The bundle, unless coverage is measured. */
 export const berthPath = process.env.BERTH_TEST_PROGRAM ?? new URL('berth.ts', import.meta.url).pathname;
 
 /** Runs a program to its end, and resolves whatever its exit code. */

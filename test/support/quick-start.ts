@@ -1,19 +1,22 @@
 /**
- * The tests start Berth hundreds of times, from its source, so that coverage is exact. Loading this first spares each
- * start the search for a thousand modules of packages, and the stripping of types. `scripts/lib/prebuild.ts` does that once.
+ * Makes a process that loads Berth from its source start sooner. Every test file does, and so does every `berth` when
+ * coverage is measured. `scripts/lib/prebuild.ts` has bundled the largest packages and stripped the source's types.
  */
-import { readFileSync } from 'node:fs';
+import { hash } from 'node:crypto';
+import { existsSync, readFileSync } from 'node:fs';
 import { registerHooks } from 'node:module';
 
 const root = new URL('../../', import.meta.url).href;
 const folder = `${root}node_modules/.cache/prebuilt/`;
-const { packages, stripped } = JSON.parse(readFileSync(new URL('index.json', folder), 'utf8'));
+const bundled = ['@kubernetes/client-node', 'zod'];
 
 registerHooks({
   resolve: (name, context, next) =>
-    packages.includes(name) ? { url: `${folder}${name}.mjs`, shortCircuit: true } : next(name, context),
+    bundled.includes(name) ? { url: `${folder}${name}.mjs`, shortCircuit: true } : next(name, context),
   load(url, context, next) {
-    const known = url.startsWith(`${root}src/`) && stripped[readFileSync(new URL(url), 'utf8')];
-    return known ? { format: 'module', source: known, shortCircuit: true } : next(url, context);
+    if (!url.startsWith(`${root}src/`)) return next(url, context);
+    const stripped = new URL(`stripped/${hash('sha1', readFileSync(new URL(url)))}`, folder);
+    if (!existsSync(stripped)) return next(url, context);
+    return { format: 'module', source: readFileSync(stripped, 'utf8'), shortCircuit: true };
   },
 });

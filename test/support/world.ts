@@ -7,7 +7,8 @@ import { watchers } from '../../src/api/watcher.ts';
 import { KubeClient } from '../../src/kube/client.ts';
 import { loadKubeConfig } from '../../src/kube/config.ts';
 import { exec } from '../../src/kube/exec.ts';
-import { pathOf } from '../../src/kube/objects.ts';
+import { pathOf, pods } from '../../src/kube/objects.ts';
+import { Changes } from './changes.ts';
 import { createDatabase } from './databases.ts';
 import { checkHistory, checkStatus, holds } from './invariants.ts';
 import { Operator } from './operator.ts';
@@ -53,6 +54,7 @@ export class World {
   ) {
     Object.assign(made, { args, env, namespace: `test-${randomBytes(5).toString('hex')}` });
     await client.create(namespaces, undefined, { metadata: { name: made.namespace, labels } });
+    made.changes = new Changes(client, made.namespace);
     made.database = await createDatabase(provider);
     if (direct) made.database.url = made.database.directUrl ?? made.database.url;
     await until(() => made.get(serviceAccounts, 'default'));
@@ -110,7 +112,8 @@ export class World {
           stderr,
         );
     }
-    await client.json({ method: 'DELETE', path: pathOf(namespaces, { name: this.namespace }) }).catch(() => {});
+    this.changes.close();
+    await this.#removePods().catch(() => {});
     try {
       if (codes.some((code) => code !== 0)) throw new Error(`an operator exited with ${codes.join()}`);
       if (this.operators.some(({ lines }) => lines.some(({ msg }) => msg === 'applied a migration')))
@@ -118,6 +121,18 @@ export class World {
     } finally {
       await this.database.drop();
     }
+  }
+
+  /**
+   * Deleting a namespace takes the cluster some 200 requests. On the throwaway cluster it is enough to delete the pods,
+   * unless a built-in controller would replace them.
+   */
+  async #removePods() {
+    const { namespace } = this;
+    const owners = (await this.list(pods)).flatMap(({ metadata }) => metadata.ownerReferences ?? []);
+    const isEnough = process.env.CLUSTER_DIR && owners.every(({ apiVersion }) => apiVersion.startsWith('berth.dev/'));
+    if (!isEnough) return client.json({ method: 'DELETE', path: pathOf(namespaces, { name: namespace }) });
+    return client.json({ method: 'DELETE', path: pathOf(pods, { namespace }), body: { gracePeriodSeconds: 0 } });
   }
 
   create(type, name, content = {}) {
@@ -150,14 +165,15 @@ export class World {
   /** Resolves with the object once it passes the test. */
   until(type, name, passes, options) {
     const test = Object.assign((object) => object && passes(object), { toString: () => `${name}: ${String(passes)}` });
-    return until(() => this.get(type, name), test, options);
+    return this.#watchUntil(type, name, test, options);
   }
 
   gone(type, name) {
-    return until(
-      () => this.get(type, name),
-      (object) => !object,
-    );
+    return this.#watchUntil(type, name, (object) => !object);
+  }
+
+  #watchUntil(type, name, passes, options?) {
+    return until(() => this.get(type, name), passes, { nextChange: () => this.changes.next(type, name), ...options });
   }
 
   kubectl(args, input) {
