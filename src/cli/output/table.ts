@@ -30,7 +30,7 @@ export async function printData(value: unknown, { output }: OutputFlags): Promis
   if (output === 'json') console.log(JSON.stringify(value, undefined, 2));
   // Kubernetes reads YAML 1.1, in which a bare "no" is not text.
   if (output === 'yaml')
-    console.log((await import('yaml')).stringify(value, { version: '1.1', lineWidth: 0 }).trimEnd());
+    console.log((await import('yaml')).default.stringify(value, { version: '1.1', lineWidth: 0 }).trimEnd());
   return output === 'json' || output === 'yaml';
 }
 
