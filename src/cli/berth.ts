@@ -8,14 +8,12 @@ import { crdsCommand } from './commands/crds.ts';
 import { dashboardCommand } from './commands/dashboard.ts';
 import { deleteCommand } from './commands/delete.ts';
 import { execCommand } from './commands/exec.ts';
-import { passFlagsOn, withConnectionFlags, withExamples } from './flags.ts';
 import { forwardCommand } from './commands/forward.ts';
 import { historyCommand } from './commands/history.ts';
 import { listCommand } from './commands/list.ts';
 import { logsCommand } from './commands/logs.ts';
 import { openCommand } from './commands/open.ts';
 import { operatorCommand } from './commands/operator.ts';
-import { complain } from './output/problems.ts';
 import { planCommand } from './commands/plan.ts';
 import { shellCommand } from './commands/shell.ts';
 import { sshConfigCommand } from './commands/ssh-config.ts';
@@ -25,10 +23,13 @@ import { upCommand } from './commands/up.ts';
 import { verbCommands } from './commands/verbs.ts';
 import { volumesCommand } from './commands/volumes.ts';
 import { waitCommand } from './commands/wait.ts';
+import { inheritGlobalFlags, withConnectionFlags, withExamples } from './flags.ts';
+import { reportError } from './output/errors.ts';
+import { guardOutput } from './output/streams.ts';
 
 const groups = {
   'Workspaces:': [upCommand(), listCommand(), ...verbCommands(), deleteCommand(), volumesCommand(), planCommand()],
-  'Working in one:': [
+  'Working in a workspace:': [
     shellCommand(),
     execCommand(),
     logsCommand(),
@@ -38,7 +39,7 @@ const groups = {
     sshConfigCommand(),
     sshCommand(),
   ],
-  'Waits and history:': [waitCommand(), historyCommand(), dashboardCommand()],
+  'Watchers and history:': [waitCommand(), historyCommand(), dashboardCommand()],
   'Running Berth:': [crdsCommand(), operatorCommand(), backupCommand(), restoreCommand()],
 };
 
@@ -48,7 +49,7 @@ const program = new Command('berth')
   .helpCommand(false)
   .configureHelp({ subcommandTerm: (command) => command.name() })
   .enablePositionalOptions()
-  .hook('preSubcommand', passFlagsOn);
+  .hook('preSubcommand', inheritGlobalFlags);
 withExamples(withConnectionFlags(program), [
   'berth up && berth shell api',
   'berth wait --resource job/migrate',
@@ -63,7 +64,5 @@ for (const command of [program, ...program.commands]) {
   command.configureOutput({ outputError: (text, write) => write(`${messageOf(text)}\n`) });
 }
 
-// Whoever read the output, such as `head`, has had enough.
-process.stdout.on('error', () => process.exit(141));
-
-await program.parseAsync().catch(complain);
+guardOutput();
+await program.parseAsync().catch(reportError);

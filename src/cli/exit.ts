@@ -1,3 +1,4 @@
+import { constants } from 'node:os';
 import { UserError } from '../errors.ts';
 
 /** Besides these, `exec` and `shell` exit with the command's own code. */
@@ -8,22 +9,28 @@ export const exitCodes = {
   cancelled: 4,
   refused: 5,
   unreachable: 6,
-  /** For `exec` and `shell`, in place of all of the above, which a command could also have meant. */
-  notRun: 125,
+  /** `exec` and `shell` use this in place of all of the above, which could be mistaken for the command's own. */
+  execError: 125,
+  closedPipe: exitCodeForSignal('SIGPIPE'),
 } as const;
 
-export type Ending = keyof typeof exitCodes;
+type ExitReason = keyof typeof exitCodes;
 
-/** An error with an exit code of its own. */
+/** An error that has its own exit code. */
 export class Exit extends UserError {
-  readonly ending: Ending;
+  readonly reason: ExitReason;
 
-  constructor(ending: Ending, message: string) {
+  constructor(reason: ExitReason, message: string) {
     super(message);
-    this.ending = ending;
+    this.reason = reason;
   }
 }
 
-export function endingOf(error: unknown): Ending {
-  return error instanceof Exit ? error.ending : 'error';
+export function exitReasonOf(error: unknown): ExitReason {
+  return error instanceof Exit ? error.reason : 'error';
+}
+
+/** What a shell reports for a process that this signal killed. */
+export function exitCodeForSignal(signal: NodeJS.Signals): number {
+  return 128 + constants.signals[signal];
 }

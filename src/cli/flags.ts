@@ -1,4 +1,4 @@
-/** The flags that commands share. Like each command's own file, this loads nothing heavy. */
+/** The flags that commands share. `--help` loads this file, so it must import nothing heavy. */
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { durationAdvice, milliseconds } from '../api/duration.ts';
 import type { Connection, ConnectionFlags, Target } from './cluster/connection.ts';
@@ -30,8 +30,8 @@ export function withConnectionFlags(command: Command): Command {
     .optionsGroup('Options:');
 }
 
-/** As with kubectl, these flags may also stand before the command. One that would be ignored is refused. */
-export function passFlagsOn(program: Command, command: Command): void {
+/** As with kubectl, the connection flags may come before the command. A command that has no use for one refuses it. */
+export function inheritGlobalFlags(program: Command, command: Command): void {
   for (const [name, value] of Object.entries(program.opts())) {
     if (!command.options.some((option) => option.name() === name))
       program.error(`error: ${command.name()} takes no --${name}`);
@@ -49,7 +49,7 @@ export function withOperatorFlags(command: Command): Command {
 }
 
 export function outputOption(...others: ('name' | 'wide')[]): Option {
-  return new Option('-o, --output <format>', 'the form of the answer').choices(['json', 'yaml', ...others]);
+  return new Option('-o, --output <format>', 'the output format').choices(['json', 'yaml', ...others]);
 }
 
 export interface WaitFlags {
@@ -58,7 +58,7 @@ export interface WaitFlags {
 }
 
 export function timeoutOption(): Option {
-  return new Option('--timeout <duration>', 'how long to wait for the workspace')
+  return new Option('--timeout <duration>', 'how long to wait for the workspace to reach its state')
     .argParser(duration)
     .default(Infinity, 'no limit');
 }
@@ -70,8 +70,16 @@ export function connectTimeoutOption(): Option {
     .default(10_000, '10s');
 }
 
-/** For a command that enters a workspace, and wakes it if need be. */
-export function withPatience(command: Command): Command {
+/** In milliseconds. */
+export interface TimeoutFlags {
+  /** How long a workspace may take to start. */
+  timeout: number;
+  /** How long the cluster or the pod may take to answer. */
+  connectTimeout: number;
+}
+
+/** For a command that connects to a workspace, and wakes it if it is idle. */
+export function withTimeoutFlags(command: Command): Command {
   return command.addOption(timeoutOption()).addOption(connectTimeoutOption());
 }
 
@@ -91,7 +99,7 @@ export function namespaceName(text: string): string {
   return /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/.test(text) ? text : refuse(`"${text}" is not the name of a namespace.`);
 }
 
-/** A name goes into paths and selectors, so anything that could not be one is refused here. */
+/** A name goes into URL paths and selectors, so an invalid one is refused before any request. */
 export function objectName(text: string): string {
   const isName = /^[a-z0-9]([-.a-z0-9]{0,251}[a-z0-9])?$/.test(text);
   return isName ? text : refuse('A name has lower-case letters, digits and hyphens.');
@@ -102,17 +110,17 @@ export function wholeNumber(text: string): number {
 }
 
 /** For a flag or argument that may be repeated. */
-export function several<T>(parse: (text: string) => T): (text: string, earlier?: T[]) => T[] {
+export function repeatable<T>(parse: (text: string) => T): (text: string, earlier?: T[]) => T[] {
   return (text, earlier = []) => [...earlier, parse(text)];
 }
 
-/** For a spec, which keeps a duration as it was written. */
-export function writtenDuration(text: string): string {
+/** Checks a duration, and keeps it as text for a spec. */
+export function durationText(text: string): string {
   duration(text);
   return text;
 }
 
-/** One that a timer can count. */
+/** In milliseconds, and short enough for a timer. */
 export function shortDuration(text: string): number {
   return duration(text) <= duration('1d') ? duration(text) : refuse('It may be a day at most.');
 }

@@ -8,7 +8,7 @@ import type { Duplex, Writable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import type { KubeConfig } from '@kubernetes/client-node';
 import { createWebSocketStream, WebSocket, type ClientOptions } from 'ws';
-import { refusalOf } from './transport.ts';
+import { apiErrorOf } from './transport.ts';
 
 /** Load balancers drop a connection that is silent for a minute or so. */
 const pingIntervalMs = 15_000;
@@ -33,7 +33,7 @@ export class Channels {
     const failure = Promise.withResolvers<never>();
     const onAbort = (): void => failure.reject(signal.reason);
     const onRefusal = async (response: IncomingMessage): Promise<void> =>
-      failure.reject(refusalOf(response.statusCode!, response.headers['content-type'], await text(response)));
+      failure.reject(apiErrorOf(response.statusCode!, response.headers['content-type'], await text(response)));
     signal.addEventListener('abort', onAbort);
     let channels: Channels | undefined;
     try {
@@ -55,11 +55,12 @@ export class Channels {
   private constructor(socket: WebSocket) {
     this.#socket = socket.on('error', () => {});
     this.#stream = createWebSocketStream(socket, { readableObjectMode: true }).on('error', () => {});
-    // While reading is paused, the other side may have finished. A ping would then reset what is still unread.
+    // While data arrives or reading is paused, the other side may have closed, and a ping would make it drop the rest.
     const pings = setInterval(
       () => socket.readyState === socket.OPEN && !socket.isPaused && socket.ping(),
       pingIntervalMs,
     );
+    socket.on('message', () => pings.refresh());
     socket.on('close', () => clearInterval(pings));
     this.closedCleanly = new Promise((resolve) => socket.on('close', (code) => resolve(code !== abnormalClosure)));
   }

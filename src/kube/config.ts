@@ -7,14 +7,14 @@ export function loadKubeConfig({ kubeconfig, context }: { kubeconfig?: string; c
   const source = kubeconfig || process.env.KUBECONFIG || '~/.kube/config';
   try {
     if (kubeconfig) config.loadFromFile(kubeconfig);
-    // Of several files, kubectl takes the first one's context. Left to itself, the library takes the last one's.
+    // With several files, kubectl uses the context of the first. By default, the library uses that of the last.
     else config.loadFromDefault(undefined, true);
   } catch (error) {
     // A YAML error goes on to quote the file, which holds credentials.
     const cause = messageOf((error as Error).message.split('\n')[0]);
     throw new UserError(`cannot read the kubeconfig ${source}: ${cause}`);
   }
-  // Finding nothing at all, the library makes up a context of this name for an unprotected local port.
+  // When it finds no kubeconfig, the library invents a context of this name for an insecure local port.
   if (config.getCurrentContext() === 'loaded-context') {
     throw new UserError('found no kubeconfig: set KUBECONFIG, or run in a pod with a service account');
   }

@@ -1,4 +1,5 @@
-/** Carries one TCP connection to a port of a pod's own loopback address. */
+/** Forwards one TCP connection to a port on a pod's loopback address. */
+import { Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
 import type { KubeConfig } from '@kubernetes/client-node';
 import { sleepUnlessAborted } from '../timers.ts';
@@ -8,44 +9,61 @@ import { pathOf, pods, type Ref } from './objects.ts';
 const dataChannel = 0;
 const connectTimeoutMs = 15_000;
 
-/** The protocol cannot end one direction alone. Once the local side has no more to say, this much silence ends both. */
+/** The protocol has no half-close. Once the local side has finished sending, this much silence ends the connection. */
 const lingerMs = 2000;
 
-/** Resolves when the exchange is over, and rejects with the cause if the port did not answer. Ends `local` either way. */
+/**
+ * Resolves when the exchange is over, and rejects if the port does not answer or the connection breaks.
+ * It closes `local` either way. After a failure a socket is reset, so that its client does not see a complete reply.
+ */
 export async function forwardPort(config: KubeConfig, pod: Ref, port: number, local: Duplex): Promise<void> {
-  const over = new AbortController();
-  local.on('error', () => {}).on('close', () => over.abort());
+  const done = new AbortController();
+  local.on('error', () => {}).on('close', () => done.abort());
   try {
     const path = `${pathOf(pods, pod)}/portforward?ports=${port}`;
     const channels = await Channels.open(config, path, 'v4.channel.k8s.io', AbortSignal.timeout(connectTimeoutMs));
-    await exchange(channels, local, over.signal).finally(() => channels.close());
+    await exchange(channels, local, done.signal).finally(() => channels.close());
+  } catch (error) {
+    if (local instanceof Socket && !local.destroyed) local.resetAndDestroy();
+    throw error;
   } finally {
-    over.abort();
-    local.end();
-    // What nobody reads would keep the connection from closing.
-    local.resume();
+    done.abort();
+    // Unread data would keep the connection from closing.
+    local.end().resume();
   }
 }
 
-async function exchange(channels: Channels, local: Duplex, over: AbortSignal): Promise<void> {
+async function exchange(channels: Channels, local: Duplex, done: AbortSignal): Promise<void> {
   let quietSince = 0;
+  let hasDisconnected = false;
+  async function silenceFor(ms: number): Promise<void> {
+    quietSince = Math.max(quietSince, performance.now());
+    while (!done.aborted && performance.now() - quietSince < ms) await sleepUnlessAborted(ms / 4, done);
+  }
   async function sendAll(): Promise<void> {
     for await (const chunk of local.iterator({ destroyOnReturn: false })) await channels.send(dataChannel, chunk);
-    quietSince = Math.max(quietSince, performance.now());
-    while (!over.aborted && performance.now() - quietSince < lingerMs) await sleepUnlessAborted(lingerMs / 4, over);
+    // A slow server may still be reading, and disconnecting would drop what is on its way. The flush sends a ping,
+    // which is only safe while no reply is arriving.
+    await silenceFor(lingerMs / 4);
+    await channels.flush();
+    await silenceFor(lingerMs);
   }
-  const hangUp = (): void => channels.close();
-  sendAll().then(hangUp, hangUp);
+  function disconnect(): void {
+    hasDisconnected = true;
+    channels.close();
+  }
+  sendAll().then(disconnect, disconnect);
 
-  // Each channel begins with the port's number.
-  const begun = new Set<number>();
+  // The first frame of each channel begins with the port number.
+  const started = new Set<number>();
   for await (const { channel, data } of channels.frames()) {
-    const payload = begun.has(channel) ? data : data.subarray(2);
-    begun.add(channel);
+    const payload = started.has(channel) ? data : data.subarray(2);
+    started.add(channel);
     if (payload.length === 0) continue;
     if (channel !== dataChannel) throw new Error(payload.toString());
     quietSince = Infinity;
     await deliver(local, payload);
     quietSince = performance.now();
   }
+  if (!hasDisconnected && !(await channels.closedCleanly)) throw new Error('the connection to the pod broke');
 }

@@ -8,11 +8,11 @@ import type { KubeConfig, V1Status } from '@kubernetes/client-node';
 import { Agent, ProxyAgent, type Dispatcher } from 'undici';
 import { fingerprint } from '../text.ts';
 
-const credentialsLifeMs = 30_000;
+const credentialsTtlMs = 30_000;
 const requestTimeoutMs = 15_000;
 const throttledRetries = 4;
 
-/** The API server answered, and the answer was no. */
+/** The API server responded with an error status. */
 export class ApiError extends Error {
   readonly code: number;
 
@@ -30,7 +30,7 @@ export function hasCode(error: unknown, ...codes: number[]): error is ApiError {
   return error instanceof ApiError && codes.includes(error.code);
 }
 
-export function refusalOf(code: number, contentType: unknown, body: string): ApiError {
+export function apiErrorOf(code: number, contentType: unknown, body: string): ApiError {
   const status = contentType === 'application/json' ? (JSON.parse(body) as V1Status) : undefined;
   return new ApiError(code, status?.message ?? `HTTP ${code}: ${body.slice(0, 200)}`, status);
 }
@@ -42,7 +42,7 @@ export interface Request {
   body?: unknown;
   contentType?: string;
   headers?: Record<string, string>;
-  /** For the whole exchange, the answer's body included. */
+  /** Covers the whole request, including reading the response's body. */
   timeoutMs?: number;
   signal?: AbortSignal;
 }
@@ -62,7 +62,7 @@ export class Transport {
     return (await (await this.open(request)).json()) as T;
   }
 
-  /** Resolves with the body of a successful answer, which the caller must read. */
+  /** Resolves with the body of a successful response, which the caller must read. */
   async open(request: Request, retries = throttledRetries): Promise<Dispatcher.ResponseData['body']> {
     const { statusCode, headers, body } = await this.send(request);
     if (statusCode < 300) return body;
@@ -73,14 +73,14 @@ export class Transport {
       return this.open(request, retries - 1);
     }
     if (statusCode === 401) this.#headers = undefined;
-    throw refusalOf(statusCode, headers['content-type'], text);
+    throw apiErrorOf(statusCode, headers['content-type'], text);
   }
 
   async close(): Promise<void> {
     await this.#pool?.dispatcher.destroy();
   }
 
-  /** Resolves with any answer, a refusal included. */
+  /** Resolves with any response, including an error status. */
   async send(request: Request): Promise<Dispatcher.ResponseData> {
     const { method = 'GET', path, query = {}, body, contentType = 'application/json', signal } = request;
     const credentials = await this.#credentials();
@@ -102,11 +102,11 @@ export class Transport {
     });
   }
 
-  /** Tokens and certificates rotate, so they are asked for again regularly, and at once after a refusal. */
+  /** Tokens and certificates rotate, so they are reloaded regularly, and at once after a 401. */
   #credentials(): Promise<Record<string, string>> {
     if (!this.#headers || performance.now() > this.#headers.expires) {
       const value = this.#logIn();
-      this.#headers = { value, expires: performance.now() + credentialsLifeMs };
+      this.#headers = { value, expires: performance.now() + credentialsTtlMs };
       value.catch(() => (this.#headers = undefined));
     }
     return this.#headers.value;

@@ -4,13 +4,14 @@ import type { KubeClient } from '../kube/client.ts';
 import { hasCode } from '../kube/transport.ts';
 import { planVerb, type Verb } from './plan.ts';
 
+/** The verb is not allowed in the DevContainer's current phase. */
 export class IllegalStep extends UserError {}
 
 const maxConflicts = 10;
 
 /**
- * Carries out a verb, and resolves with the patched object. The patch applies only to the version that was judged, so
- * after somebody else's write the object is read and judged again.
+ * Applies a verb, and resolves with the patched object. The patch is conditional on the resourceVersion that was
+ * checked, so after a conflict the object is read and checked again.
  */
 export async function applyVerb(
   client: KubeClient,

@@ -1,4 +1,4 @@
-/** What each verb asks of a DevContainer, for the CLI and the HTTP API alike. Pure. */
+/** The patch that each verb makes to a DevContainer. The CLI and the HTTP API share it. Pure. */
 import { restartAnnotation, type DevContainer, type DevContainerSpec } from '../api/devcontainer.ts';
 import { lifecycle, phases, type Phase } from '../api/lifecycle.ts';
 
@@ -15,15 +15,15 @@ export interface VerbPatch {
 
 export type VerbPlan = { do: 'patch'; patch: VerbPatch } | { do: 'refuse'; message: string };
 
-interface Meaning {
+interface VerbRule {
   state: State;
-  /** The phases that its first step may lead to. */
+  /** The phases that the verb's first transition may lead to. */
   enters: Phase[];
-  /** Set where other verbs or the controller use the same edges for something else. */
+  /** The phases that the verb may start from, if other verbs or the controller use the same transitions. */
   leaves?: Phase[];
 }
 
-const meanings: Record<Verb, Meaning> = {
+const rules: Record<Verb, VerbRule> = {
   start: { state: 'running', enters: ['starting'], leaves: ['stopped', 'failed'] },
   stop: { state: 'stopped', enters: ['stopping', 'stopped'], leaves: phases.filter((phase) => phase !== 'stopping') },
   pause: { state: 'paused', enters: ['paused'] },
@@ -31,29 +31,29 @@ const meanings: Record<Verb, Meaning> = {
   restart: { state: 'running', enters: ['starting'] },
 };
 
-/** The phases in which the lifecycle has a step for this verb. */
+/** The phases in which the lifecycle has a transition for this verb. */
 export function phasesFor(verb: Verb): Phase[] {
-  const { enters, leaves = phases } = meanings[verb];
+  const { enters, leaves = phases } = rules[verb];
   return leaves.filter((phase) => lifecycle[phase].some((next) => enters.includes(next)));
 }
 
-/** The merge patch that carries out a verb, or why it is refused. `now` becomes the restart annotation's value. */
+/** The merge patch that applies a verb, or why it is refused. `now` becomes the restart annotation's value. */
 export function planVerb({ metadata, spec, status }: DevContainer, verb: Verb, now: Date): VerbPlan {
   const phase = status.phase ?? 'discovered';
-  const asked = spec.state ?? 'running';
+  const current = spec.state ?? 'running';
   const allowed = phasesFor(verb);
-  // A pause that fails, or that waits for the pod, must not be a dead end.
-  const takesBackPause = verb === 'resume' && asked === 'paused';
-  if (!allowed.includes(phase) && !takesBackPause) {
+  // A pause that keeps failing, or that is waiting for the pod, can be cancelled.
+  const cancelsPause = verb === 'resume' && current === 'paused';
+  if (!allowed.includes(phase) && !cancelsPause) {
     const when = new Intl.ListFormat('en-GB', { type: 'disjunction' }).format(allowed);
     return { do: 'refuse', message: `cannot ${verb} ${metadata.name}: it is ${phase}, and must be ${when}` };
   }
 
-  const { state } = meanings[verb];
-  // These are down although the spec may say running, so the state alone would change nothing.
-  const needsReviving = verb === 'start' && (phase === 'failed' || status.reason === 'Idle');
+  const { state } = rules[verb];
+  // A failed or idle workspace is down while its spec may say running, so setting the state would change nothing.
+  const needsRestart = verb === 'start' && (phase === 'failed' || status.reason === 'Idle');
   const patch: VerbPatch = {};
-  if (state !== asked) patch.spec = { state };
-  if (verb === 'restart' || needsReviving) patch.metadata = { annotations: { [restartAnnotation]: now.toISOString() } };
+  if (state !== current) patch.spec = { state };
+  if (verb === 'restart' || needsRestart) patch.metadata = { annotations: { [restartAnnotation]: now.toISOString() } };
   return { do: 'patch', patch };
 }

@@ -1,5 +1,6 @@
 import { createHash, randomBytes } from 'node:crypto';
 import test from 'ava';
+import { devContainers } from '../../src/api/devcontainer.ts';
 import { pods } from '../../src/kube/objects.ts';
 import { cli, cliWords, onTerminal, running } from '../support/cli.ts';
 import { Proxy } from '../support/proxy.ts';
@@ -18,7 +19,7 @@ const mayEnter = [
   { apiGroups: [''], resources: ['pods/exec'], verbs: ['get', 'create'] },
 ];
 
-/** A user whose way to the cluster can be broken. */
+/** A user whose connection to the cluster can be cut. */
 async function behindProxy(t, name) {
   const { hostname, port } = new URL(client.config.getCurrentCluster().server);
   const proxy = await Proxy.to(hostname, Number(port));
@@ -30,7 +31,7 @@ async function behindProxy(t, name) {
 }
 
 test.serial(
-  'exec runs as the remote user in the workspace folder, with its words, streams and exit code intact',
+  'exec runs as the remote user in the workspace folder, with its arguments, streams and exit code intact',
   async (t) => {
     await ready();
     const script = 'id -un; pwd; echo $GREETING; printf "[%s]" "$@"; cat >&2; exit 7';
@@ -40,6 +41,13 @@ test.serial(
     t.deepEqual(result, { code: 7, stdout: "dev\n/workspaces/api\nhello\n[a b][][-n][$HOME']", stderr: 'in\n' });
   },
 );
+
+test.serial('a command finds no other process with its own arguments, and leads its process group', async (t) => {
+  await ready();
+  const script =
+    '/bin/ps -o args >/tmp/ps; grep -c "[n]eedle" /tmp/ps; read -r _ _ _ _ group _ </proc/$$/stat; echo $((group == $$))';
+  t.like(await cli(w, ['exec', 'api', '--', 'sh', '-c', `: needle; ${script}`]), { code: 0, stdout: '1\n1\n' });
+});
 
 test.serial('exec carries megabytes of any bytes both ways', async (t) => {
   await ready();
@@ -52,7 +60,7 @@ test.serial('exec carries megabytes of any bytes both ways', async (t) => {
   t.is(digest.digest('hex'), createHash('sha256').update(data).digest('hex'));
 });
 
-test.serial('an interrupt reaches the command, and a reader that leaves ends it', async (t) => {
+test.serial('an interrupt reaches the command, and a closed pipe ends it quietly', async (t) => {
   await ready();
   const script = 'trap "echo interrupted; exit 9" INT; echo ready; while :; do sleep 1; done';
   const program = running(t, cliWords(w, ['exec', 'api', '--', 'sh', '-c', script]));
@@ -65,6 +73,7 @@ test.serial('an interrupt reaches the command, and a reader that leaves ends it'
   await endless.prints(/endless/);
   endless.child.stdout.destroy();
   t.is(await endless.code(), 141);
+  t.is(endless.seen.stderr, '');
   await until(async () => !(await w.sh('api', 'ps')).includes('yes endless'));
 });
 
@@ -173,6 +182,34 @@ test.serial('status goes from connected through degraded to disconnected, and re
     state: 'disconnected',
     phase: 'stopped',
   });
+});
+
+test.serial('status is not connected while no command can run, and gives the cause', async (t) => {
+  await w.running('broken', { config });
+  const status = async () => {
+    const { code, stdout } = await cli(w, 'status broken -o json');
+    return { code, ...JSON.parse(stdout) };
+  };
+  // A claim from a pool leaves its variables in this file.
+  await w.sh('broken', 'echo "export HUGE=$(yes | head -n 200000 | tr -d "\\n")" >/run/berth/env');
+  const huge = await status();
+  t.like(huge, { code: 6, state: 'disconnected', phase: 'running' });
+  t.regex(huge.message, /^no command can run in the pod broken: .*Argument list too long/);
+
+  await w.sh('broken', 'rm /run/berth/env');
+  t.like(await status(), { code: 0, state: 'connected' });
+  await w.sh('broken', 'chmod 0 /workspaces/broken');
+  const locked = await status();
+  t.like(locked, { code: 6, state: 'degraded', failures: 1 });
+  t.regex(locked.message, /can't cd to \/workspaces\/broken/);
+});
+
+test.serial('status does not keep a workspace awake', async (t) => {
+  await w.running('polled');
+  const status = running(t, cliWords(w, 'status polled --watch --short --interval 1s'));
+  await status.prints(/polled connected/);
+  await w.patch(devContainers, 'polled', { spec: { idleTimeout: '2s' } });
+  t.is((await w.phase('polled', 'stopped')).status.reason, 'Idle');
 });
 
 test.serial(

@@ -25,7 +25,7 @@ test.serial('wait shows every attempt as it happens, and exits 0 on success', as
   );
 });
 
-test.serial('a verdict of an earlier run never stands in for a new one, and history keeps them all', async (t) => {
+test.serial('a verdict of an earlier run is never reused for a new one, and history keeps them all', async (t) => {
   const target = await serve(t, () => ({ state: 'done' }));
   const spec = { http: { url: target.url }, failWhen: 'body.state == "error"', observe: { state: 'body.state' } };
   const manifest = JSON.stringify({
@@ -39,7 +39,7 @@ test.serial('a verdict of an earlier run never stands in for a new one, and hist
   const rerun = await berth('wait gate --rerun -o json');
   t.is(rerun.code, 2);
   t.like(JSON.parse(rerun.stdout).status, { run: 2, reason: 'FailureObserved' });
-  // Without the operator's API, the status alone tells.
+  // Without the operator's API, the verdict still comes from the status.
   const replaced = await cli(w, `wait gate --tcp 127.0.0.1:${await freePort()} --timeout 1s`);
   t.is(replaced.code, 3);
   t.regex(replaced.stdout, /^gate timedOut \(DeadlineExceeded\)/);

@@ -11,7 +11,7 @@ import { client, image, sharedWorld, world } from '../support/world.ts';
 const w = sharedWorld(test);
 const unusedSince = 'berth.dev/unused-since';
 
-test.serial('up, then each verb in turn, returns once the workspace is there', async (t) => {
+test.serial('up and each verb return once the workspace has reached its state', async (t) => {
   const up = await cli(w, ['up', '--image', image, '--name', 'api', '-e', 'PRICE=$$(HOME)']);
   t.like(up, { code: 0, stdout: 'api is running. Enter it with "berth shell api".\n' });
   t.is(await w.sh('api', 'echo "$PRICE"'), '$$(HOME)');
@@ -34,7 +34,7 @@ test.serial('up, then each verb in turn, returns once the workspace is there', a
   t.regex((await cli(w, 'up --image other --name api')).stderr, /api exists with another spec.config.image/);
 });
 
-test.serial('up takes a member of a pool, and exec wakes it once it has stopped for idleness', async (t) => {
+test.serial('up claims a member of a pool, and exec wakes it once it has stopped for idleness', async (t) => {
   await pool(w, 'agents', 1, { config: { image } });
   t.like(await cli(w, 'up --pool agents --name task --ttl 8h -e TASK=42'), { code: 0 });
   await w.patch(devContainers, 'task', { spec: { idleTimeout: '5s' } });
@@ -45,18 +45,18 @@ test.serial('up takes a member of a pool, and exec wakes it once it has stopped 
   t.regex(stderr, /Waking task, which was idle/);
 });
 
-test.serial('a name that fails does not keep the others from being done', async (t) => {
+test.serial('an error for one name does not stop the others', async (t) => {
   await w.devContainer('one', { state: 'stopped' });
   await w.phase('one', 'stopped');
   t.deepEqual(await cli(w, 'start absent one --no-wait'), {
     code: 1,
-    stdout: 'one is asked to start\n',
+    stdout: 'one: start requested\n',
     stderr: `error: there is no DevContainer absent in the namespace ${w.namespace}\n`,
   });
   await w.phase('one', 'running');
 });
 
-test.serial('a wait that runs out, or is overtaken by somebody else, says so', async (t) => {
+test.serial('a wait says when it times out, or when somebody else changes the state', async (t) => {
   await w.devContainer('stuck', { state: 'stopped', pod: { nodeSelector: { disk: 'none' } } });
   await w.phase('stuck', 'stopped');
   t.like(await cli(w, 'start stuck --timeout 100ms'), { code: 3 });
@@ -64,7 +64,22 @@ test.serial('a wait that runs out, or is overtaken by somebody else, says so', a
   await up.prints(/starting +.*node/);
   await w.patch(devContainers, 'stuck', { spec: { state: 'stopped' } });
   t.is(await up.code(), 4);
-  t.regex(up.seen.stderr, /stuck was meanwhile asked to be stopped/);
+  t.regex(up.seen.stderr, /somebody set the state of stuck to stopped/);
+});
+
+test.serial('progress never repeats a line, even if the status returns to an earlier message', async (t) => {
+  const own = await world(t, { start: false });
+  const up = running(t, cliWords(own, `up --image ${image} --name slow`));
+  await up.prints(/Waiting for the operator/);
+  const setStatus = (phase, message) =>
+    own.patch(devContainers, 'slow', { status: { observedGeneration: 1, phase, message } }, '/status');
+  for (const message of ['Creating.', 'Pulling.', 'Creating.', 'Pulling.', 'Running commands.'])
+    await setStatus('starting', message);
+  await up.prints(/Running commands/);
+  t.is(
+    up.seen.stderr,
+    'discovered Waiting for the operator.\nstarting   Creating.\nstarting   Pulling.\nstarting   Running commands.\n',
+  );
 });
 
 test.serial('list is a plain table in a pipe, coloured on a terminal, and data when asked', async (t) => {
@@ -129,7 +144,7 @@ test.serial(
   },
 );
 
-test.serial('prune asks first, and spares what is recent, in use, or taken back while it asks', async (t) => {
+test.serial('prune asks first, and keeps volumes that are recent, in use, or reused before the answer', async (t) => {
   const own = await world(t, { start: false });
   const volume = (name, since) =>
     own.create(volumes, `berth-${name}`, {

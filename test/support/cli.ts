@@ -5,7 +5,7 @@ import { mkdtempSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { join as commandLine } from 'shlex';
-import { berth, berthPath } from './process.ts';
+import { berth, berthPath, run } from './process.ts';
 import { until } from './wait.ts';
 
 export const userEnv = { XDG_STATE_HOME: mkdtempSync(join(tmpdir(), 'berth-state-')), BERTH_CONNECT_TIMEOUT: '1m' };
@@ -19,6 +19,11 @@ export function cli({ namespace }, line, options = {}) {
 
 export function cliWords({ namespace }, line) {
   return [process.execPath, berthPath, '-n', namespace, ...wordsOf(line)];
+}
+
+/** Runs a shell script, in which "$@" is the given program with its arguments. */
+export function inShell(script, words, options = {}) {
+  return run('/bin/sh', ['-c', script, 'sh', ...words], { ...options, env: { ...userEnv, ...options.env } });
 }
 
 /** A program that runs on while the test looks at what it prints. It ends with the test. */

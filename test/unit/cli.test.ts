@@ -7,9 +7,9 @@ import { parseAllDocuments } from 'yaml';
 import { resources } from '../../src/api/crd.ts';
 import { milliseconds } from '../../src/api/duration.ts';
 import { span, table } from '../../src/cli/output/table.ts';
-import { isUnusedFor, retained } from '../../src/cli/volumes/inventory.ts';
+import { findRetained, isUnusedFor } from '../../src/cli/volumes/inventory.ts';
 import { nameFor } from '../../src/cli/workspace/checkout.ts';
-import { isAsleep, standing } from '../../src/cli/workspace/goal.ts';
+import { needsWaking, progressTo } from '../../src/cli/workspace/progress.ts';
 import { holderOf, proofOf } from '../../src/server/credentials.ts';
 import { folderWith } from '../support/files.ts';
 import { berth, run } from '../support/process.ts';
@@ -63,7 +63,7 @@ test('a mistake on the command line gets one line that says what to write', asyn
   }
 });
 
-test("a table keeps one line for each item, whatever its users' text holds", (t) => {
+test('a table keeps one line for each item, whatever the cells contain', (t) => {
   const text = fc.string({ unit: fc.constantFrom('a', ' ', '\n', '\r', '\x1B', '[2J', '\x07', '\x9B') });
   forAll(t, [fc.array(text)], (items) => {
     const lines = table(items, { TEXT: (item) => item }).split('\n');
@@ -71,7 +71,7 @@ test("a table keeps one line for each item, whatever its users' text holds", (t)
   });
 });
 
-test('a span is never longer than the time, nor under half of it', (t) => {
+test('a formatted duration is never longer than the real one, nor under half of it', (t) => {
   forAll(
     t,
     [fc.integer({ min: 1000, max: 2e9 })],
@@ -96,11 +96,11 @@ test('a status from before an edit or a requested restart is not taken for the o
     status: { observedGeneration: 2, ...status },
   });
   const restart = { 'berth.dev/restart': 'new' };
-  t.is(standing(workspace({ phase: 'running', observedGeneration: 1 }), 'running'), 'underWay');
-  t.is(standing(workspace({ phase: 'failed' }, restart), 'running'), 'underWay');
-  t.is(standing(workspace({ phase: 'failed', observedRestart: 'new' }, restart), 'running'), 'failed');
-  t.true(isAsleep(workspace({ phase: 'stopped', reason: 'Idle' })));
-  t.false(isAsleep(workspace({ phase: 'stopped', reason: 'Idle' }, restart)));
+  t.is(progressTo('running', workspace({ phase: 'running', observedGeneration: 1 })), 'pending');
+  t.is(progressTo('running', workspace({ phase: 'failed' }, restart)), 'pending');
+  t.is(progressTo('running', workspace({ phase: 'failed', observedRestart: 'new' }, restart)), 'failed');
+  t.true(needsWaking(workspace({ phase: 'stopped', reason: 'Idle' })));
+  t.false(needsWaking(workspace({ phase: 'stopped', reason: 'Idle' }, restart)));
 });
 
 test('a volume is retained only if nothing owns, names or mounts it', (t) => {
@@ -125,7 +125,7 @@ test('a volume is retained only if nothing owns, names or mounts it', (t) => {
   ];
   const projects = [{ metadata: { namespace: 'a' }, spec: { workspaces: [{ claimName: 'shared' }] } }];
   const pools = [{ metadata: { namespace: 'a' }, spec: { template: { workspaces: [{ claimName: 'templated' }] } } }];
-  t.deepEqual(retained(all, { devContainers, pods, projects, pools }), [all[0]]);
+  t.deepEqual(findRetained(all, { devContainers, pods, projects, pools }), [all[0]]);
   t.false(isUnusedFor(all[0], 1, new Date()));
 });
 

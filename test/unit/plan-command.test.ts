@@ -67,7 +67,7 @@ test('berth plan succeeds despite notices', async (t) => {
   t.regex(stdout, /^Not honoured:/m);
 });
 
-test('berth plan answers in JSON, and reads a file with a byte-order mark from any place', async (t) => {
+test('berth plan prints JSON, and reads a file with a byte-order mark from any place', async (t) => {
   const files = { 'ci/box.json': '\uFEFF{"image": "node", "privileged": true}' };
   const { stdout } = await plan(t, files, '-o', 'json', '--config-path', 'ci/box.json', '--allow-privileged');
   t.like(JSON.parse(stdout), { workspaceFolder: '/workspaces/shop', dev: { privileged: true }, notices: [] });

@@ -3,13 +3,13 @@ import { phases } from '../../src/api/lifecycle.ts';
 import { planVerb, verbs } from '../../src/verbs/plan.ts';
 
 const now = new Date('2027-01-31T09:00:00Z');
-const revival = { annotations: { 'berth.dev/restart': now.toISOString() } };
+const restart = { annotations: { 'berth.dev/restart': now.toISOString() } };
 
 function plan(verb, phase, { state, reason } = {}) {
   return planVerb({ metadata: { name: 'api' }, spec: { state }, status: { phase, reason } }, verb, now);
 }
 
-test('each verb is allowed in exactly the phases that have a step for it', (t) => {
+test('each verb is allowed in exactly the phases that have a transition for it', (t) => {
   const allowed = verbs.map((verb) => [verb, phases.filter((phase) => plan(verb, phase).do === 'patch').join(' ')]);
   t.deepEqual(Object.fromEntries(allowed), {
     start: 'stopped failed',
@@ -20,7 +20,7 @@ test('each verb is allowed in exactly the phases that have a step for it', (t) =
   });
 });
 
-test('a refusal names the object, its phase and the phases that would do', (t) => {
+test('a refusal names the object, its phase and the phases that allow the verb', (t) => {
   t.is(plan('pause', 'stopped').message, 'cannot pause api: it is stopped, and must be running or degraded');
   t.regex(plan('resume', undefined).message, /it is discovered/);
 });
@@ -30,15 +30,15 @@ test('a verb patches the state, and only when that differs', (t) => {
   t.deepEqual(plan('pause', 'running').patch, { spec: { state: 'paused' } });
   t.deepEqual(plan('resume', 'paused', { state: 'paused' }).patch, { spec: { state: 'running' } });
   t.deepEqual(plan('start', 'stopped', { state: 'stopped' }).patch, { spec: { state: 'running' } });
-  t.deepEqual(plan('restart', 'running').patch, { metadata: revival });
-  t.deepEqual(plan('restart', 'paused', { state: 'paused' }).patch, { metadata: revival, spec: { state: 'running' } });
+  t.deepEqual(plan('restart', 'running').patch, { metadata: restart });
+  t.deepEqual(plan('restart', 'paused', { state: 'paused' }).patch, { metadata: restart, spec: { state: 'running' } });
 });
 
-test('start revives a workspace that failed or stopped for idleness', (t) => {
-  t.deepEqual(plan('start', 'failed').patch, { metadata: revival });
-  t.deepEqual(plan('start', 'stopped', { reason: 'Idle' }).patch, { metadata: revival });
+test('start restarts a workspace that failed or stopped for idleness', (t) => {
+  t.deepEqual(plan('start', 'failed').patch, { metadata: restart });
+  t.deepEqual(plan('start', 'stopped', { reason: 'Idle' }).patch, { metadata: restart });
 });
 
-test('resume takes back a pause that has not been reached', (t) => {
+test('resume cancels a pause that has not been reached', (t) => {
   t.deepEqual(plan('resume', 'starting', { state: 'paused' }).patch, { spec: { state: 'running' } });
 });

@@ -18,46 +18,47 @@ export interface Connection {
   namespace: string;
 }
 
-/** One object in a cluster. */
+/** The object that a command is about, and the connection to its cluster. */
 export interface Target extends Connection, Ref {}
 
 /** Reads the kubeconfig. Nothing is sent yet. */
 export function connectionOf(flags: ConnectionFlags): Connection {
   const config = loadKubeConfig(flags);
-  return { client: new ExplainingClient(config), namespace: flags.namespace ?? currentNamespace(config) };
+  return { client: new CliClient(config), namespace: flags.namespace ?? currentNamespace(config) };
 }
 
-export async function existing<T>(kind: Kind<T>, target: Target, signal?: AbortSignal): Promise<T> {
-  return (await target.client.get(kind, target, signal)) ?? missing(kind, target);
+export async function getExisting<T>(kind: Kind<T>, target: Target, signal?: AbortSignal): Promise<T> {
+  return (await target.client.get(kind, target, signal)) ?? throwNotFound(kind, target);
 }
 
-export function missing({ kind }: Kind<unknown>, { namespace, name }: Ref): never {
+export function throwNotFound({ kind }: Kind<unknown>, { namespace, name }: Ref): never {
   throw new UserError(`there is no ${kind} ${name} in the namespace ${namespace}`);
 }
 
-/** An error as a person should see it. What is not expected stays as it is, with its stack. */
-export function explained(error: unknown): unknown {
+/** Turns an API error into a message for the user. Any other error is returned unchanged, with its stack. */
+export function toUserError(error: unknown): unknown {
   if (!(error instanceof ApiError)) return error;
   if (error.code >= 500 || error.code === 429) return new Exit('unreachable', error.message);
   return new UserError(error.message === 'Unauthorized' ? 'the cluster does not accept your login' : error.message);
 }
 
-class ExplainingClient extends KubeClient {
+/** Turns a failure to connect or to log in into a message that names the cluster. */
+class CliClient extends KubeClient {
   override async send(request: Request): Promise<Dispatcher.ResponseData> {
     const { server } = this.config.getCurrentCluster()!;
-    const answer = await super.send(request).catch((error: NodeJS.ErrnoException) => {
-      // Without a code of the network's, it is a credential's file or program that failed.
+    const response = await super.send(request).catch((error: NodeJS.ErrnoException) => {
+      // An error without a network code comes from a credential file or an exec plugin.
       const isNetwork = error.code !== undefined && !/^(ENOENT|EACCES|ERR_OSSL)/.test(error.code);
       if (isNetwork) throw new Exit('unreachable', `cannot reach the cluster at ${server}: ${messageOf(error)}`);
       throw new UserError(`cannot log in to the cluster at ${server}: ${messageOf(error)}`);
     });
-    const isUnknownApi = answer.statusCode === 404 && answer.headers['content-type'] !== 'application/json';
+    const isUnknownApi = response.statusCode === 404 && response.headers['content-type'] !== 'application/json';
     if (isUnknownApi && request.path.startsWith(`/apis/${group}/`)) {
-      await answer.body.dump();
+      await response.body.dump();
       throw new UserError(
         `the cluster at ${server} lacks Berth's CRDs: install Berth there, or choose another --context`,
       );
     }
-    return answer;
+    return response;
   }
 }

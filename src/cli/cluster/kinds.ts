@@ -18,19 +18,19 @@ interface Discovery {
 
 const headers = { accept: 'application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList' };
 
-/** The kind that kubectl would take `job`, `deploy` or `rollouts.argoproj.io` for. */
+/** Resolves a resource type as kubectl does: `job`, `deploy` or `rollouts.argoproj.io`. */
 export async function findKind(client: KubeClient, type: string): Promise<{ apiVersion: string; kind: string }> {
-  const [word, ...rest] = type.toLowerCase().split('.');
-  const answers = await Promise.all(['/api', '/apis'].map((path) => client.json<Discovery>({ path, headers })));
+  const [typeName, ...rest] = type.toLowerCase().split('.');
+  const responses = await Promise.all(['/api', '/apis'].map((path) => client.json<Discovery>({ path, headers })));
   // Groups and versions come in the order of the server's preference.
   for (const {
     metadata: { name: group },
     versions,
-  } of answers.flatMap(({ items }) => items)) {
+  } of responses.flatMap(({ items }) => items)) {
     if (rest.length > 0 && rest.join('.') !== group) continue;
     for (const { version, resources = [] } of versions) {
       const found = resources.find((it) =>
-        [it.resource, it.singularResource, ...(it.shortNames ?? [])].includes(word!),
+        [it.resource, it.singularResource, ...(it.shortNames ?? [])].includes(typeName!),
       );
       if (found?.responseKind)
         return { apiVersion: group ? `${group}/${version}` : version, kind: found.responseKind.kind };

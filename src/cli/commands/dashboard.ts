@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import type { ConnectionFlags } from '../cluster/connection.ts';
 import { clusterCommand, connect, refuse, withOperatorFlags, type OperatorFlags } from '../flags.ts';
-import { launch } from '../output/launch.ts';
+import { launch } from '../output/open-link.ts';
 import { say } from '../output/terminal.ts';
 
 interface Flags extends ConnectionFlags, OperatorFlags {

@@ -1,16 +1,16 @@
 import type { Command } from 'commander';
 import type { ConnectionFlags, Target } from '../cluster/connection.ts';
-import { clusterCommand, connect, objectName, several } from '../flags.ts';
-import { forEachName } from '../output/problems.ts';
+import { clusterCommand, connect, objectName, repeatable } from '../flags.ts';
+import { forEachName } from '../output/errors.ts';
 
 interface Flags extends ConnectionFlags {
   ignoreNotFound?: boolean;
 }
 
 export function deleteCommand(): Command {
-  return clusterCommand('delete', 'delete a workspace; by default its volume stays', ['berth delete api'])
-    .argument('<name...>', 'the DevContainers', several(objectName))
-    .option('--ignore-not-found', 'succeed if there is none')
+  return clusterCommand('delete', 'delete workspaces; by default their volumes are kept', ['berth delete api'])
+    .argument('<name...>', 'the DevContainers', repeatable(objectName))
+    .option('--ignore-not-found', 'succeed if a workspace does not exist')
     .action(async (names: string[], flags: Flags) => {
       const connection = await connect(flags);
       await forEachName(names, (name) => remove({ ...connection, name }, flags));
@@ -20,15 +20,16 @@ export function deleteCommand(): Command {
 async function remove(target: Target, { ignoreNotFound }: Flags): Promise<void> {
   const { devContainers } = await import('../../api/devcontainer.ts');
   const { controllerOf, pathOf, volumes } = await import('../../kube/objects.ts');
-  const { missing } = await import('../cluster/connection.ts');
-  const { belongingTo } = await import('../workspace/logs.ts');
+  const { throwNotFound } = await import('../cluster/connection.ts');
+  const { workspaceSelection } = await import('../workspace/logs.ts');
   const { client, name } = target;
-  if (!(await client.get(devContainers, target))) return ignoreNotFound ? undefined : missing(devContainers, target);
-  // Somebody who may not list volumes may still delete a workspace.
-  const volume = (await client.list(volumes, belongingTo(target)).catch(() => undefined))?.items[0];
+  if (!(await client.get(devContainers, target)))
+    return ignoreNotFound ? undefined : throwNotFound(devContainers, target);
+  // A user who may not list volumes may still delete a workspace.
+  const volume = (await client.list(volumes, workspaceSelection(target)).catch(() => undefined))?.items[0];
   await client.json({ method: 'DELETE', path: pathOf(devContainers, target) });
-  const fate =
+  const aboutFiles =
     volume &&
     (controllerOf(volume) ? ', and its files with it' : `; its files stay in the volume ${volume.metadata.name}`);
-  console.log(`${name} is deleted${fate ?? ''}`);
+  console.log(`${name} is deleted${aboutFiles ?? ''}`);
 }

@@ -1,6 +1,6 @@
 import { Option, type Command } from 'commander';
-import { clusterCommand, objectName, withPatience } from '../flags.ts';
-import type { RunFlags } from '../workspace/run.ts';
+import { clusterCommand, objectName, withTimeoutFlags } from '../flags.ts';
+import type { RunFlags } from '../session/run.ts';
 
 export function execCommand(): Command {
   const command = clusterCommand('exec', 'run a command in a workspace', [
@@ -11,13 +11,15 @@ export function execCommand(): Command {
     .usage('<name> [options] -- <command...>')
     .argument('<name>', 'the DevContainer', objectName)
     .argument('<command...>', 'the program and its arguments; no shell is involved')
-    .option('-t, --tty', 'give it a terminal (default: if input and output are one)')
-    .option('-T, --no-tty', 'give it no terminal')
-    .option('-i, --stdin', 'pass the input on, which is always done')
+    .option('-t, --tty', 'allocate a terminal (default: if stdin and stdout are both terminals)')
+    .option('-T, --no-tty', 'do not allocate a terminal')
+    .option('-i, --stdin', 'accepted as in kubectl; stdin is always passed on')
     .addOption(
-      new Option('--fallback <where>', 'run it on this machine if the workspace cannot be reached').choices(['local']),
+      new Option('--fallback <where>', 'run the command on this machine if the workspace cannot be reached').choices([
+        'local',
+      ]),
     );
-  return withPatience(command).action(async (name: string, words: string[], flags: RunFlags) => {
-    await (await import('../workspace/run.ts')).runAndExit(name, words, flags);
+  return withTimeoutFlags(command).action(async (name: string, words: string[], flags: RunFlags) => {
+    await (await import('../session/run.ts')).runAndExit(name, words, flags);
   });
 }

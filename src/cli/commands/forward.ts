@@ -1,20 +1,27 @@
 import type { Command } from 'commander';
 import type { ConnectionFlags } from '../cluster/connection.ts';
-import { clusterCommand, objectName, refuse, several, targetOf, withPatience } from '../flags.ts';
-import type { PortPair } from '../workspace/forwarding.ts';
-import type { Patience } from '../workspace/steer.ts';
+import {
+  clusterCommand,
+  objectName,
+  refuse,
+  repeatable,
+  targetOf,
+  withTimeoutFlags,
+  type TimeoutFlags,
+} from '../flags.ts';
+import type { PortPair } from '../forward/listen.ts';
 
 export function forwardCommand(): Command {
-  const command = clusterCommand('forward', "make a workspace's ports reachable on this machine", [
+  const command = clusterCommand('forward', 'forward local ports to a workspace', [
     "berth forward api              # the configuration's forwardPorts",
     'berth forward api 3000 15432:5432 :9229',
   ])
     .argument('<name>', 'the DevContainer', objectName)
-    .argument('[ports...]', 'PORT, LOCAL:PORT, or :PORT for any free local port', several(portPair))
-    .option('--address <address>', 'where to listen', '127.0.0.1');
-  return withPatience(command).action(
-    async (name: string, ports: PortPair[], flags: ConnectionFlags & Patience & { address: string }) => {
-      await (await import('../workspace/forwarding.ts')).forwardAll(await targetOf(name, flags), ports, flags);
+    .argument('[ports...]', 'PORT, LOCAL:PORT, or :PORT for any free local port', repeatable(portPair))
+    .option('--address <address>', 'the local address to listen on', '127.0.0.1');
+  return withTimeoutFlags(command).action(
+    async (name: string, ports: PortPair[], flags: ConnectionFlags & TimeoutFlags & { address: string }) => {
+      await (await import('../forward/listen.ts')).forwardPorts(await targetOf(name, flags), ports, flags);
     },
   );
 }

@@ -11,8 +11,8 @@ interface Flags extends ConnectionFlags, OutputFlags {
 export function listCommand(): Command {
   return clusterCommand('list', 'list workspaces', ['berth list -A', 'berth list -l team=web -o json'])
     .alias('ls')
-    .option('-A, --all-namespaces', 'of every namespace')
-    .option('-l, --selector <labels>', 'only those with these labels')
+    .option('-A, --all-namespaces', 'list the workspaces of all namespaces')
+    .option('-l, --selector <labels>', 'filter by labels, as in team=web')
     .addOption(outputOption('wide', 'name'))
     .action(list);
 }

@@ -19,11 +19,11 @@ export function logsCommand(): Command {
     'berth logs api -c db           # a Compose service',
   ])
     .argument('<name>', 'the DevContainer', objectName)
-    .option('-f, --follow', 'go on until the container ends')
-    .option('--tail <lines>', 'only the last lines', wholeNumber)
-    .option('--since <duration>', 'only recent lines', duration)
+    .option('-f, --follow', 'keep printing until the container exits')
+    .option('--tail <lines>', 'print only this many of the last lines', wholeNumber)
+    .option('--since <duration>', 'print only lines newer than this', duration)
     .option('--timestamps', 'begin each line with its time')
-    .option('-c, --container <name>', 'another container of the pod')
+    .option('-c, --container <name>', 'print the log of another container of the pod')
     .action(logs);
 }
 
@@ -32,6 +32,6 @@ async function logs(name: string, flags: Flags): Promise<void> {
   const { follow, tail: tailLines, since, timestamps, container } = flags;
   const query = { follow, tailLines, timestamps, container, sinceSeconds: since && Math.ceil(since / 1000) };
   await pipeline(await openLatestLog(await targetOf(name, flags), query), process.stdout).catch((error) => {
-    throw new Exit('unreachable', `the log broke off: ${messageOf(error)}`);
+    throw new Exit('unreachable', `the log was cut short: ${messageOf(error)}`);
   });
 }

@@ -1,10 +1,9 @@
 import type { Command } from 'commander';
 import type { ConnectionFlags } from '../cluster/connection.ts';
-import { clusterCommand, objectName, targetOf, withPatience } from '../flags.ts';
-import { launch } from '../output/launch.ts';
-import type { Patience } from '../workspace/steer.ts';
+import { clusterCommand, objectName, targetOf, withTimeoutFlags, type TimeoutFlags } from '../flags.ts';
+import { launch } from '../output/open-link.ts';
 
-interface Flags extends ConnectionFlags, Patience {
+interface Flags extends ConnectionFlags, TimeoutFlags {
   print?: boolean;
   ssh?: boolean;
 }
@@ -16,20 +15,25 @@ export function openCommand(): Command {
   ])
     .argument('<name>', 'the DevContainer', objectName)
     .option('--print', 'only print the link')
-    .option('--ssh', 'connect by Remote - SSH, with the settings of "berth ssh-config"');
-  return withPatience(command).action(open);
+    .option('--ssh', 'connect with Remote - SSH, with the settings of "berth ssh-config"');
+  return withTimeoutFlags(command).action(open);
 }
 
 async function open(name: string, flags: Flags): Promise<void> {
-  const [{ hostOf }, { placeOf }, { enterable }] = await Promise.all([
+  const [{ hostOf }, { containerOf }, { availableWorkspace }] = await Promise.all([
     import('../ssh/hosts.ts'),
-    import('../workspace/session.ts'),
-    import('../workspace/steer.ts'),
+    import('../session/container.ts'),
+    import('../workspace/lifecycle.ts'),
   ]);
   const target = await targetOf(name, flags);
-  const object = await enterable(target, flags);
-  const { config, namespace, name: podname, container } = placeOf(target.client.config, object, flags.connectTimeout);
-  // The Dev Containers extension reads this as JSON in hexadecimal, which survives any context's name.
+  const object = await availableWorkspace(target, flags);
+  const {
+    config,
+    namespace,
+    name: podname,
+    container,
+  } = containerOf(target.client.config, object, flags.connectTimeout);
+  // The Dev Containers extension reads this as JSON in hexadecimal, so the context's name needs no escaping.
   const pod = Buffer.from(JSON.stringify({ context: config.getCurrentContext(), namespace, podname, name: container }));
   const authority = flags.ssh ? `ssh-remote+${hostOf(namespace, name)}` : `k8s-container+${pod.toString('hex')}`;
   const folder = (object.status.resolved?.workspaceFolder ?? '/').split('/').map(encodeURIComponent).join('/');

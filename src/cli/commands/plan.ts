@@ -1,11 +1,11 @@
 import { Command, Option } from 'commander';
-import type { PlanOptions } from '../plan-report.ts';
+import type { PlanOptions } from '../plan/report.ts';
 
 export function planCommand(): Command {
   return new Command('plan')
     .description("show how a checkout's devcontainer.json would run, and what would not be honoured")
     .argument('[dir]', 'the checkout', '.')
-    .addOption(new Option('-o, --output <format>', 'the form of the answer').choices(['text', 'json']).default('text'))
+    .addOption(new Option('-o, --output <format>', 'the output format').choices(['text', 'json']).default('text'))
     .option('--config-path <path>', 'the configuration to use, as in spec.git.configPath')
     .option(
       '-e, --env <NAME=VALUE>',
@@ -15,7 +15,7 @@ export function planCommand(): Command {
     )
     .option('--allow-privileged', 'as with spec.allowPrivileged', false)
     .action(async (dir: string, options: PlanOptions) => {
-      const { planReport } = await import('../plan-report.ts');
+      const { planReport } = await import('../plan/report.ts');
       const { text, canStart } = planReport(dir, options);
       console.log(text);
       if (!canStart) process.exitCode = 1;

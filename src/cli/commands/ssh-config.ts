@@ -8,7 +8,7 @@ export function sshConfigCommand(): Command {
     "ssh api.berth                  # in the context's namespace",
     'scp notes.txt api.team-a.berth:/tmp',
   ])
-    .argument('[name]', 'only this DevContainer', objectName)
+    .argument('[name]', 'print settings for this DevContainer only', objectName)
     .action(async (name: string | undefined, flags: ConnectionFlags) => {
       const { hostOf, sshSettings } = await import('../ssh/hosts.ts');
       const connection = await connect(flags);

@@ -13,7 +13,7 @@ import {
 } from '../flags.ts';
 import { printData, span } from '../output/table.ts';
 import { coloured, printable } from '../output/terminal.ts';
-import type { Report } from '../workspace/look.ts';
+import type { StatusReport } from '../status/poll.ts';
 
 interface Flags extends ConnectionFlags, OutputFlags {
   watch?: boolean;
@@ -23,15 +23,15 @@ interface Flags extends ConnectionFlags, OutputFlags {
 }
 
 export function statusCommand(): Command {
-  return clusterCommand('status', 'show whether a workspace can be reached from here', [
+  return clusterCommand('status', 'show whether commands can run in a workspace from this machine', [
     'berth status api',
     'berth status api --short --watch    # a line for each change, for a status bar',
   ])
     .argument('<name>', 'the DevContainer', objectName)
-    .option('-w, --watch', 'keep looking, and print each change')
-    .addOption(new Option('--short', 'one short line').conflicts('output'))
+    .option('-w, --watch', 'keep polling, and print each change')
+    .addOption(new Option('--short', 'print one short line').conflicts('output'))
     .addOption(
-      new Option('--interval <duration>', 'the time between looks').argParser(shortDuration).default(5000, '5s'),
+      new Option('--interval <duration>', 'the time between polls').argParser(shortDuration).default(5000, '5s'),
     )
     .addOption(connectTimeoutOption())
     .addOption(outputOption())
@@ -39,35 +39,35 @@ export function statusCommand(): Command {
 }
 
 async function status(name: string, flags: Flags): Promise<void> {
-  const { lookAt } = await import('../workspace/look.ts');
+  const { pollStatus } = await import('../status/poll.ts');
   const target = await targetOf(name, flags);
   for (let shown = ''; ; await sleep(flags.interval)) {
-    const report = await lookAt(target, flags.connectTimeout, shown !== '');
-    const gist = JSON.stringify([shortLine(report), report.reason]);
-    if (gist !== shown) await print(report, flags);
-    shown = gist;
+    const report = await pollStatus(target, flags.connectTimeout, shown === '');
+    const summary = JSON.stringify([shortLine(report), report.reason]);
+    if (summary !== shown) await print(report, flags);
+    shown = summary;
     if (flags.watch) continue;
     if (report.state !== 'connected') process.exitCode = exitCodes.unreachable;
     return;
   }
 }
 
-async function print(report: Report, flags: Flags): Promise<void> {
+async function print(report: StatusReport, flags: Flags): Promise<void> {
   if (flags.watch && flags.output === 'json') return console.log(JSON.stringify(report));
   if (flags.watch && flags.output === 'yaml') console.log('---');
   if (await printData(report, flags)) return;
   console.log(flags.short ? shortLine(report) : description(report));
 }
 
-/** Without colour, whose codes a prompt would count as letters. The uptime is in whole minutes, so it rarely changes. */
-function shortLine({ name, state, phase, uptimeSeconds, failures }: Report): string {
+/** It has no colour, whose codes a shell prompt would count as text. The uptime is in whole minutes, so it rarely changes. */
+function shortLine({ name, state, phase, uptimeSeconds, failures }: StatusReport): string {
   const minutes = Math.floor((uptimeSeconds ?? 0) / 60);
   if (state === 'connected') return `${name} connected ${minutes ? span(minutes * 60_000) : '0m'}`;
   if (phase && phase !== 'running' && phase !== 'degraded') return `${name} ${state} (${phase})`;
   return `${name} ${state}${failures ? ` (${failures} failed)` : ''}`;
 }
 
-function description({ name, state, phase, reason, message, uptimeSeconds, failures }: Report): string {
+function description({ name, state, phase, reason, message, uptimeSeconds, failures }: StatusReport): string {
   return [
     `${name} is ${coloured(state)}`,
     `  Phase      ${phase ? `${phase} (${reason})` : 'unknown'}`,

@@ -7,10 +7,10 @@ import {
   objectName,
   outputOption,
   refuse,
-  several,
+  repeatable,
   targetOf,
   timeoutOption,
-  writtenDuration,
+  durationText,
   type OutputFlags,
   type WaitFlags,
 } from '../flags.ts';
@@ -43,21 +43,21 @@ export function upCommand(): Command {
     .option('--secret <name>', "the Secret with the repository's credentials", objectName)
     .option('--image <image>', 'the image to run; without a URL, there is no repository')
     .addOption(
-      new Option('--pool <name>', 'take a member of this DevContainerPool')
+      new Option('--pool <name>', 'claim a member of this DevContainerPool')
         .argParser(objectName)
         .conflicts(['image', 'configPath']),
     )
-    .option('--idle-timeout <duration>', 'stop it when it has been idle this long', writtenDuration)
-    .option('--ttl <duration>', 'delete it this long after its creation', writtenDuration)
-    .option('-e, --env <NAME=VALUE>', 'a variable; repeatable', several(variable))
-    .addOption(new Option('--no-wait', 'return as soon as it is asked for'))
+    .option('--idle-timeout <duration>', 'stop the workspace when it has been idle this long', durationText)
+    .option('--ttl <duration>', 'delete the workspace this long after its creation', durationText)
+    .option('-e, --env <NAME=VALUE>', 'an environment variable; repeatable', repeatable(variable))
+    .addOption(new Option('--no-wait', 'do not wait for the workspace to start'))
     .addOption(timeoutOption())
     .addOption(outputOption('name'))
     .action(up);
 }
 
 async function up(url: string | undefined, flags: Flags): Promise<void> {
-  const { createOrStart, seeRunning } = await import('../workspace/bring-up.ts');
+  const { createOrStart, waitUntilRunning } = await import('../workspace/up.ts');
   const { nameFor } = await import('../workspace/checkout.ts');
   const { image, pool, env, idleTimeout, ttl } = flags;
   const git = await repositoryOf(url, flags);
@@ -70,7 +70,7 @@ async function up(url: string | undefined, flags: Flags): Promise<void> {
     idleTimeout,
     ttl,
   });
-  if (flags.wait) object = await seeRunning(target, object, flags.timeout);
+  if (flags.wait) object = await waitUntilRunning(target, object, flags.timeout);
   for (const notice of object.status.notices ?? []) say(notice);
   if (await printData(object, flags)) return;
   const { name } = target;
@@ -79,7 +79,7 @@ async function up(url: string | undefined, flags: Flags): Promise<void> {
     console.log(
       flags.wait
         ? `${name} is ${object.status.phase}. Enter it with "berth shell ${name}".`
-        : `${name} is asked to run`,
+        : `${name}: start requested`,
     );
 }
 
@@ -94,14 +94,14 @@ async function repositoryOf(url: string | undefined, flags: Flags): Promise<DevC
   }
   if (url === undefined && image !== undefined) {
     if (revision ?? configPath ?? secret)
-      throw new UserError('--revision, --config-path and --secret are about a repository: give its URL');
+      throw new UserError('--revision, --config-path and --secret need a repository: give its URL');
     return undefined;
   }
   const source = url === undefined ? await currentCheckout(revision) : { url: withoutCredentials(url), revision };
   return { ...source, configPath, secretRef };
 }
 
-/** Kubernetes would read `$(NAME)` and `$$` in a value. */
+/** Escapes `$`, because Kubernetes expands `$(NAME)` and `$$` in a variable's value. */
 function variable(text: string): { name: string; value: string } {
   const [, name, value] = /^([^=]+)=(.*)$/s.exec(text) ?? refuse('Write NAME=VALUE.');
   return { name: name!, value: value!.split('$').join('$$') };

@@ -1,9 +1,9 @@
-/** start, stop, pause, resume and restart, which differ only in their word. */
+/** The commands start, stop, pause, resume and restart, which differ only in the verb that they request. */
 import type { Command } from 'commander';
 import type { Verb } from '../../verbs/plan.ts';
 import type { ConnectionFlags } from '../cluster/connection.ts';
-import { clusterCommand, connect, objectName, several, timeoutOption, type WaitFlags } from '../flags.ts';
-import { forEachName } from '../output/problems.ts';
+import { clusterCommand, connect, objectName, repeatable, timeoutOption, type WaitFlags } from '../flags.ts';
+import { forEachName } from '../output/errors.ts';
 
 const descriptions: Record<Verb, string> = {
   start: 'start a stopped or failed workspace',
@@ -16,23 +16,23 @@ const descriptions: Record<Verb, string> = {
 export function verbCommands(): Command[] {
   return Object.entries(descriptions).map(([verb, description]) =>
     clusterCommand(verb, description, [`berth ${verb} api`, `berth ${verb} api web --no-wait`])
-      .argument('<name...>', 'the DevContainers', several(objectName))
-      .option('--no-wait', 'return as soon as it is asked for')
+      .argument('<name...>', 'the DevContainers', repeatable(objectName))
+      .option('--no-wait', 'do not wait for the result')
       .addOption(timeoutOption())
-      .action((names: string[], flags: ConnectionFlags & WaitFlags) => carryOut(verb as Verb, names, flags)),
+      .action((names: string[], flags: ConnectionFlags & WaitFlags) => runVerb(verb as Verb, names, flags)),
   );
 }
 
-async function carryOut(verb: Verb, names: string[], flags: ConnectionFlags & WaitFlags): Promise<void> {
-  const { ask, see } = await import('../workspace/steer.ts');
+async function runVerb(verb: Verb, names: string[], flags: ConnectionFlags & WaitFlags): Promise<void> {
+  const { requestVerb, waitForState } = await import('../workspace/lifecycle.ts');
   const connection = await connect(flags);
   await forEachName(names, async (name) => {
     const target = { ...connection, name };
-    const goal = (await ask(target, verb)).spec.state ?? 'running';
+    const desired = (await requestVerb(target, verb)).spec.state ?? 'running';
     console.log(
       flags.wait
-        ? `${name} is ${(await see(target, goal, flags.timeout)).status.phase}`
-        : `${name} is asked to ${verb}`,
+        ? `${name} is ${(await waitForState(target, desired, flags.timeout)).status.phase}`
+        : `${name}: ${verb} requested`,
     );
   });
 }

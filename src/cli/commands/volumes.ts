@@ -16,17 +16,17 @@ interface PruneFlags extends Flags {
 
 export function volumesCommand(): Command {
   const pruning = new Command('prune')
-    .description('delete retained volumes and their files, after asking')
-    .requiredOption('--unused-for <duration>', 'only those whose DevContainer has been gone this long', duration)
-    .option('-y, --yes', 'do not ask')
-    .option('--dry-run', 'only list them')
+    .description('delete retained volumes and their files, after confirmation')
+    .requiredOption('--unused-for <duration>', 'delete only volumes that have been unused this long', duration)
+    .option('-y, --yes', 'do not ask for confirmation')
+    .option('--dry-run', 'list the volumes, and delete nothing')
     .configureHelp({ showGlobalOptions: true })
     .action((_flags, command: Command) => pruneAll(command.optsWithGlobals()));
-  return clusterCommand('volumes', 'list the volumes that deleted workspaces left', [
+  return clusterCommand('volumes', 'list the retained volumes of deleted workspaces', [
     'berth volumes -A',
     'berth volumes prune --unused-for 30d',
   ])
-    .option('-A, --all-namespaces', 'of every namespace')
+    .option('-A, --all-namespaces', 'include all namespaces')
     .addOption(outputOption())
     .addCommand(withExamples(pruning, ['berth volumes prune --unused-for 30d']))
     .action(list);
@@ -54,7 +54,7 @@ async function pruneAll(flags: PruneFlags): Promise<void> {
   if (volumes.length === 0 || flags.dryRun) return;
   if (!flags.yes)
     await confirm(
-      `Delete ${volumes.length === 1 ? 'this volume' : `these ${volumes.length} volumes`}? The files cannot be brought back.`,
+      `Delete ${volumes.length === 1 ? 'this volume' : `these ${volumes.length} volumes`}? The files cannot be recovered.`,
     );
   for (const volume of volumes) await prune(client, volume);
 }

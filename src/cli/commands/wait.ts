@@ -9,7 +9,7 @@ import {
   refuse,
   wholeNumber,
   withOperatorFlags,
-  writtenDuration,
+  durationText,
   type OperatorFlags,
   type OutputFlags,
 } from '../flags.ts';
@@ -26,44 +26,44 @@ export function waitCommand(): Command {
     const option = new Option(flags, description);
     return option.conflicts(checks.filter((other) => other !== option.name()));
   };
-  const command = clusterCommand('wait', 'create or follow a Watcher, and exit by its verdict', [
-    'berth wait import-done         # one that exists',
+  const command = clusterCommand('wait', "wait for a Watcher's verdict, creating the Watcher if needed", [
+    'berth wait import-done         # an existing Watcher',
     `berth wait --http http://importer/status --succeed-when 'body.state == "done"' --timeout 5m`,
     'berth wait --resource job/migrate',
     'berth wait built --exec api -- test -f dist/index.js',
   ])
     .usage('[name] [options] [-- command...]')
-    .argument('[name]', 'the Watcher (default: a new name)')
-    .argument('[command...]', 'for --exec')
-    .option('--rerun', 'start the next run of one that exists')
+    .argument('[name]', 'the Watcher (default: a generated name)')
+    .argument('[command...]', 'the command for --exec')
+    .option('--rerun', 'start a new run of an existing Watcher')
     .addOption(outputOption())
     .optionsGroup('Options that create a Watcher:')
-    .addOption(check('--http <url>', 'wait for an HTTP answer'))
-    .addOption(check('--tcp <host:port>', 'wait for a port').argParser(endpoint))
+    .addOption(check('--http <url>', 'wait for an HTTP response'))
+    .addOption(check('--tcp <host:port>', 'wait for a TCP port to accept connections').argParser(endpoint))
     .addOption(check('--resource <type/name>', 'wait for a Kubernetes object'))
-    .addOption(check('--exec <devcontainer>', 'wait for a command to succeed there'))
-    .addOption(check('-f, --filename <file>', 'a manifest of one Watcher, or - for the input'))
-    .option('--succeed-when <cel>', 'what must hold')
-    .option('--fail-when <cel>', 'what fails it at once')
-    .option('--timeout <duration>', 'how long the run may take', writtenDuration)
-    .option('--interval <duration>', 'the time between attempts', writtenDuration)
-    .option('--max-attempts <number>', 'how many attempts it may make', wholeNumber)
-    .option('--run-id <text>', 'your own name for the work, kept in the history')
+    .addOption(check('--exec <devcontainer>', 'wait for a command to succeed in this workspace'))
+    .addOption(check('-f, --filename <file>', 'a manifest of one Watcher, or - for stdin'))
+    .option('--succeed-when <cel>', 'the condition for success')
+    .option('--fail-when <cel>', 'a condition that fails the run at once')
+    .option('--timeout <duration>', 'how long the run may take', durationText)
+    .option('--interval <duration>', 'the time between attempts', durationText)
+    .option('--max-attempts <number>', 'how many attempts the run may make', wholeNumber)
+    .option('--run-id <text>', 'your own identifier for the run, kept in the history')
     .optionsGroup('Options:');
   return withOperatorFlags(command).action(wait);
 }
 
 async function wait(first: string | undefined, rest: string[], flags: Flags, command: Command): Promise<void> {
-  // commander does not tell on which side of "--" a word stood, and `--exec api -- ls` has no name.
+  // commander does not say whether an argument came before or after "--", and `--exec api -- ls` has no name.
   const isCommand =
     process.argv.includes('--') && process.argv.length - process.argv.indexOf('--') - 1 === command.args.length;
   const [name, words] = isCommand ? [undefined, command.args] : [first && objectName(first), rest];
-  const [{ begin }, { verdictOf }] = await Promise.all([
-    import('../watcher/begin.ts'),
+  const [{ startRun }, { waitForVerdict }] = await Promise.all([
+    import('../watcher/start-run.ts'),
     import('../watcher/verdict.ts'),
   ]);
-  const target = await begin(await connect(flags), name, words, flags);
-  const watcher = await verdictOf(target, flags);
+  const target = await startRun(await connect(flags), name, words, flags);
+  const watcher = await waitForVerdict(target, flags);
   const { phase, reason, message = '' } = watcher.status;
   if (!(await printData(watcher, flags)))
     console.log(`${target.name} ${coloured(phase!)} (${reason}): ${printable(message)}`);

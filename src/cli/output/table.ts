@@ -1,7 +1,7 @@
 import type { OutputFlags } from '../flags.ts';
 import { coloured, printable, say } from './terminal.ts';
 
-/** By heading. A column that is false is left out. */
+/** The columns of a table, by heading. A column set to `false` is left out. */
 export type Columns<T> = Record<string, false | ((item: T) => string | number | null | undefined)>;
 
 const colouredColumns = ['PHASE', 'OUTCOME'];
@@ -25,16 +25,16 @@ export function table<T>(items: T[], columns: Columns<T>): string {
   return shown[0]!.map((_, row) => lineOf(row)).join('\n');
 }
 
-/** Prints a value if JSON or YAML was asked for, and says whether it did. */
+/** Prints a value if `--output` is JSON or YAML, and resolves with whether it did. */
 export async function printData(value: unknown, { output }: OutputFlags): Promise<boolean> {
   if (output === 'json') console.log(JSON.stringify(value, undefined, 2));
-  // Kubernetes reads YAML 1.1, in which a bare "no" is not text.
+  // Kubernetes reads YAML 1.1, in which an unquoted "no" is a boolean.
   if (output === 'yaml')
     console.log((await import('yaml')).default.stringify(value, { version: '1.1', lineWidth: 0 }).trimEnd());
   return output === 'json' || output === 'yaml';
 }
 
-/** As a table, or as a List that kubectl and jq can read. */
+/** Prints a table, or a List that kubectl and jq can read. */
 export async function printList<T>(
   items: T[],
   flags: OutputFlags,
@@ -46,7 +46,7 @@ export async function printList<T>(
   else say(whenEmpty);
 }
 
-/** A length of time in at most two units, such as `45s` or `3h20m`. */
+/** Formats a duration in at most two units, such as `45s` or `3h20m`. */
 export function span(ms: number): string {
   const seconds = Math.max(Math.floor(ms / 1000), 0);
   const parts = [

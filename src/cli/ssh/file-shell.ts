@@ -1,29 +1,31 @@
-/** One shell in the workspace that runs the functions of files.sh, in the order of the calls. */
+/** A shell in the workspace that runs the functions of files.sh, one call after another. */
 import { randomBytes } from 'node:crypto';
 import { PassThrough } from 'node:stream';
 import { quote } from 'shlex';
-import { readAsset } from '../../assets.ts';
 import { messageOf } from '../../errors.ts';
-import { Session, type Place } from '../workspace/session.ts';
+import type { WorkspaceContainer } from '../session/container.ts';
+import { readScript } from '../session/scripts.ts';
+import { Session } from '../session/session.ts';
 
-export interface Result {
+interface Result {
   exitCode: number;
-  /** What it printed on either stream. */
+  /** What the function printed, on stdout and stderr. */
   output: Buffer;
 }
 
 export class FileShell {
   readonly #stdin = new PassThrough();
-  /** Ends each answer, after its three-digit exit code. No file can know it. */
+  /** Ends each result, after its three-digit exit code. It is random, so that no file contains it. */
   readonly #boundary = randomBytes(16).toString('hex');
   readonly #waiting: ((result: Result) => void)[] = [];
+  readonly #exited: Promise<void>;
   #unread = Buffer.alloc(0);
   #failure?: Result;
 
-  constructor(place: Place) {
-    const stdout = new PassThrough().on('data', (chunk: Buffer) => this.#take(chunk));
-    this.#stdin.write(readAsset('src/cli/ssh/files.sh'));
-    void Session.open(place, ['/bin/sh'])
+  constructor(container: WorkspaceContainer) {
+    const stdout = new PassThrough().on('data', (chunk: Buffer) => this.#receive(chunk));
+    this.#stdin.write(readScript('src/cli/ssh/files.sh'));
+    this.#exited = Session.open(container, ['/bin/sh'])
       .then((session) => session.run({ stdin: this.#stdin, stdout, stderr: process.stderr }))
       .then(() => 'the shell in the workspace has ended', messageOf)
       .then((cause) => {
@@ -32,20 +34,22 @@ export class FileShell {
       });
   }
 
-  /** Calls need not wait for one another, which hides the distance to the cluster. */
+  /** A call may be sent before earlier ones have finished, which hides the latency to the cluster. */
   call(...words: (string | number)[]): Promise<Result> {
     if (this.#failure) return Promise.resolve(this.#failure);
     const call = words.map((word) => quote(String(word))).join(' ');
-    this.#stdin.write(`${call} </dev/null 2>&1; printf '%03d${this.#boundary}' $?\n`);
+    // With the braces, a line that a broken connection cuts short is a syntax error, and not another call.
+    this.#stdin.write(`{ ${call}; } </dev/null 2>&1; printf '%03d${this.#boundary}' $?\n`);
     return new Promise((resolve) => this.#waiting.push(resolve));
   }
 
-  /** What has been called is still carried out. */
-  end(): void {
+  /** Resolves once the shell has run the calls that were already sent, and has exited. */
+  end(): Promise<void> {
     this.#stdin.end();
+    return this.#exited;
   }
 
-  #take(chunk: Buffer): void {
+  #receive(chunk: Buffer): void {
     this.#unread = Buffer.concat([this.#unread, chunk]);
     for (let at; (at = this.#unread.indexOf(this.#boundary)) >= 0;) {
       const exitCode = Number(this.#unread.subarray(at - 3, at).toString());

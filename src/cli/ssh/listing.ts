@@ -1,4 +1,4 @@
-/** Reads what `stat` prints in files.sh. Pure. */
+/** Parses the output of `stat` in files.sh. Pure. */
 import { constants } from 'node:fs';
 import type { Attributes, FileEntry } from 'ssh2';
 
@@ -15,10 +15,10 @@ export function entriesOf(listing: string): FileEntry[] {
   });
 }
 
-/** As `ls -l` would begin the line, which is what a client shows. */
+/** The columns that `ls -l` prints before a name. An SFTP client shows them as they are. */
 function columnsOf({ mode, uid, gid, size, mtime }: Attributes): string {
   const type = { [constants.S_IFDIR]: 'd', [constants.S_IFLNK]: 'l' }[mode & constants.S_IFMT] ?? '-';
-  const rights = 'rwxrwxrwx'.replaceAll(/./g, (letter, index: number) => (mode & (0o400 >> index) ? letter : '-'));
+  const permissions = 'rwxrwxrwx'.replaceAll(/./g, (letter, index: number) => (mode & (0o400 >> index) ? letter : '-'));
   const numbers = [uid, gid, size].map((number) => String(number).padStart(8)).join(' ');
-  return `${type}${rights} 1 ${numbers} ${new Date(mtime * 1000).toISOString().slice(0, 16).replace('T', ' ')}`;
+  return `${type}${permissions} 1 ${numbers} ${new Date(mtime * 1000).toISOString().slice(0, 16).replace('T', ' ')}`;
 }

@@ -1,5 +1,5 @@
 #!/bin/sh
-# login.sh [COMMAND]: what sshd would run. Editors count on a command starting in the home folder.
+# login.sh [COMMAND]: runs the user's shell as sshd would. Editors expect a command to start in the home folder.
 # shellcheck disable=SC1091,SC2154
 . /run/berth/library
 look_up "$(id -u)"

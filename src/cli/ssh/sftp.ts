@@ -1,18 +1,18 @@
-/** SFTP, which scp speaks too, for an image that has no server for it. A handle stands for a path. */
+/** An SFTP server, which scp uses too, for images that have none. A handle refers to a path, not to an open file. */
 import ssh2, { type Attributes, type FileEntry, type SFTPWrapper } from 'ssh2';
 import { messageOf } from '../../errors.ts';
-import type { Place } from '../workspace/session.ts';
+import type { WorkspaceContainer } from '../session/container.ts';
 import { FileShell } from './file-shell.ts';
 import { attributesOf, entriesOf } from './listing.ts';
 
 const { OPEN_MODE, STATUS_CODE } = ssh2.utils.sftp;
 
-/** Both keep an answer within the largest packet that a client takes. */
+/** Both limits keep a reply within the largest packet that a client accepts. */
 const maxReadBytes = 128 * 1024;
-const entriesPerAnswer = 50;
+const entriesPerReply = 50;
 
-/** An answer that is only a status. files.sh exits with SFTP's own codes for "no such file" and "not allowed". */
-class Status extends Error {
+/** A reply that is only a status. files.sh exits with SFTP's own codes for "no such file" and "not allowed". */
+class SftpStatus extends Error {
   readonly code: number;
 
   constructor(code: number, message = '') {
@@ -21,53 +21,55 @@ class Status extends Error {
   }
 }
 
-interface Open {
+interface OpenFile {
   path: string;
   appends?: boolean;
   unsent?: FileEntry[];
 }
 
-export function serveSftp(place: Place, sftp: SFTPWrapper): void {
-  const shell = new FileShell(place);
-  const handles = new Map<string, Open>();
-  let opened = 0;
+export function serveSftp(container: WorkspaceContainer, sftp: SFTPWrapper): void {
+  const shell = new FileShell(container);
+  const handles = new Map<string, OpenFile>();
+  let lastHandle = 0;
 
   async function call(...words: (string | number)[]): Promise<Buffer> {
     const { exitCode, output } = await shell.call(...words);
     if (exitCode === 0) return output;
     const text = messageOf(output.toString());
     if (!text && (exitCode === STATUS_CODE.NO_SUCH_FILE || exitCode === STATUS_CODE.PERMISSION_DENIED))
-      throw new Status(exitCode);
-    throw new Status(
+      throw new SftpStatus(exitCode);
+    throw new SftpStatus(
       /Permission denied|not permitted/.test(text) ? STATUS_CODE.PERMISSION_DENIED : STATUS_CODE.FAILURE,
       text,
     );
   }
-  const line = async (...words: string[]): Promise<string> => (await call(...words)).toString().replace(/\n$/, '');
-  const succeed = async (id: number, ...words: (string | number)[]): Promise<void> =>
+  const callForLine = async (...words: string[]): Promise<string> =>
+    (await call(...words)).toString().replace(/\n$/, '');
+  const callAndReply = async (id: number, ...words: (string | number)[]): Promise<void> =>
     call(...words).then(() => sftp.status(id, STATUS_CODE.OK));
-  const name = (id: number, filename: string): void => sftp.name(id, [{ filename, longname: filename } as FileEntry]);
+  const replyWithName = (id: number, filename: string): void =>
+    sftp.name(id, [{ filename, longname: filename } as FileEntry]);
 
-  function hand(id: number, open: Open): void {
-    handles.set(String(++opened), open);
-    sftp.handle(id, Buffer.from(String(opened)));
+  function replyWithHandle(id: number, open: OpenFile): void {
+    handles.set(String(++lastHandle), open);
+    sftp.handle(id, Buffer.from(String(lastHandle)));
   }
 
-  function openOf(handle: Buffer): Open {
+  function fileOf(handle: Buffer): OpenFile {
     const open = handles.get(handle.toString());
-    if (!open) throw new Status(STATUS_CODE.FAILURE, 'no such handle');
+    if (!open) throw new SftpStatus(STATUS_CODE.FAILURE, 'no such handle');
     return open;
   }
 
-  function change(
+  function setAttributes(
     id: number,
     path: string,
     { mode, uid, gid, size, atime, mtime }: Partial<Attributes>,
   ): Promise<void> {
     const owner = uid === undefined ? '' : `${uid}:${gid}`;
-    return succeed(
+    return callAndReply(
       id,
-      'change',
+      'set_attributes',
       path,
       mode === undefined ? '' : octal(mode),
       owner,
@@ -79,62 +81,64 @@ export function serveSftp(place: Place, sftp: SFTPWrapper): void {
 
   const requests: Record<string, (id: number, ...args: never[]) => Promise<void>> = {
     async OPEN(id, file: string, flags: number, { mode = 0o666 }: Partial<Attributes>) {
-      const path = safe(file);
-      const wishes = [OPEN_MODE.CREAT, OPEN_MODE.TRUNC, OPEN_MODE.EXCL].map((flag) => (flags & flag ? 'yes' : ''));
+      const path = asOperand(file);
+      const options = [OPEN_MODE.CREAT, OPEN_MODE.TRUNC, OPEN_MODE.EXCL].map((flag) => (flags & flag ? 'yes' : ''));
       await (flags & OPEN_MODE.WRITE
-        ? call('open_to_write', path, octal(mode), ...wishes)
+        ? call('open_to_write', path, octal(mode), ...options)
         : call('open_to_read', path));
-      hand(id, { path, appends: (flags & OPEN_MODE.APPEND) !== 0 });
+      replyWithHandle(id, { path, appends: (flags & OPEN_MODE.APPEND) !== 0 });
     },
     async READ(id, handle: Buffer, offset: number, length: number) {
-      const data = await call('read_at', openOf(handle).path, offset, Math.min(length, maxReadBytes));
-      if (data.length === 0) throw new Status(STATUS_CODE.EOF);
+      const data = await call('read_at', fileOf(handle).path, offset, Math.min(length, maxReadBytes));
+      if (data.length === 0) throw new SftpStatus(STATUS_CODE.EOF);
       sftp.data(id, data);
     },
     async WRITE(id, handle: Buffer, offset: number, data: Buffer) {
-      const { path, appends } = openOf(handle);
-      await succeed(id, ...(appends ? ['append', path] : ['write_at', path, offset]), data.toString('base64'));
+      const { path, appends } = fileOf(handle);
+      await callAndReply(id, ...(appends ? ['append', path] : ['write_at', path, offset]), data.toString('base64'));
     },
     async CLOSE(id, handle: Buffer) {
       handles.delete(handle.toString());
-      // Its answer must not overtake those of the writes before it.
-      await succeed(id, 'true');
+      // This reply must not overtake the replies to earlier writes.
+      await callAndReply(id, 'true');
     },
     OPENDIR: async (id, path: string) =>
-      hand(id, { path: safe(path), unsent: entriesOf((await call('entries', safe(path))).toString()) }),
+      replyWithHandle(id, {
+        path: asOperand(path),
+        unsent: entriesOf((await call('entries', asOperand(path))).toString()),
+      }),
     async READDIR(id, handle: Buffer) {
-      const entries = openOf(handle).unsent?.splice(0, entriesPerAnswer);
-      if (!entries?.length) throw new Status(STATUS_CODE.EOF);
+      const entries = fileOf(handle).unsent?.splice(0, entriesPerReply);
+      if (!entries?.length) throw new SftpStatus(STATUS_CODE.EOF);
       sftp.name(id, entries);
     },
-    STAT: async (id, path: string) => sftp.attrs(id, attributesOf(await line('attributes', safe(path)))),
-    LSTAT: async (id, path: string) => sftp.attrs(id, attributesOf(await line('link_attributes', safe(path)))),
-    FSTAT: async (id, handle: Buffer) => sftp.attrs(id, attributesOf(await line('attributes', openOf(handle).path))),
-    SETSTAT: async (id, path: string, attributes: Attributes) => change(id, safe(path), attributes),
-    FSETSTAT: async (id, handle: Buffer, attributes: Attributes) => change(id, openOf(handle).path, attributes),
-    REMOVE: (id, path: string) => succeed(id, 'remove_file', safe(path)),
-    RMDIR: (id, path: string) => succeed(id, 'remove_folder', safe(path)),
+    STAT: async (id, path: string) => sftp.attrs(id, attributesOf(await callForLine('attributes', asOperand(path)))),
+    LSTAT: async (id, path: string) =>
+      sftp.attrs(id, attributesOf(await callForLine('link_attributes', asOperand(path)))),
+    FSTAT: async (id, handle: Buffer) =>
+      sftp.attrs(id, attributesOf(await callForLine('attributes', fileOf(handle).path))),
+    SETSTAT: async (id, path: string, attributes: Attributes) => setAttributes(id, asOperand(path), attributes),
+    FSETSTAT: async (id, handle: Buffer, attributes: Attributes) => setAttributes(id, fileOf(handle).path, attributes),
+    REMOVE: (id, path: string) => callAndReply(id, 'remove_file', asOperand(path)),
+    RMDIR: (id, path: string) => callAndReply(id, 'remove_folder', asOperand(path)),
     MKDIR: (id, path: string, { mode = 0o777 }: Partial<Attributes>) =>
-      succeed(id, 'make_folder', safe(path).replace(/(.)\/+$/, '$1'), octal(mode)),
-    RENAME: (id, from: string, to: string) => succeed(id, 'move', safe(from), safe(to)),
-    SYMLINK: (id, link: string, target: string) => succeed(id, 'make_link', target, safe(link)),
-    READLINK: async (id, path: string) => name(id, await line('link_target', safe(path))),
-    REALPATH: async (id, path: string) => name(id, await line('resolve', safe(path))),
+      callAndReply(id, 'make_folder', asOperand(path).replace(/(.)\/+$/, '$1'), octal(mode)),
+    RENAME: (id, from: string, to: string) => callAndReply(id, 'move', asOperand(from), asOperand(to)),
+    SYMLINK: (id, link: string, target: string) => callAndReply(id, 'make_link', target, asOperand(link)),
+    READLINK: async (id, path: string) => replyWithName(id, await callForLine('link_target', asOperand(path))),
+    REALPATH: async (id, path: string) => replyWithName(id, await callForLine('resolve', asOperand(path))),
   };
-  for (const [request, answer] of Object.entries(requests)) {
+  for (const [request, handle] of Object.entries(requests)) {
     sftp.on(request, (id: number, ...args: never[]) => {
-      answer(id, ...args).catch(({ code, message }: Status) => sftp.status(id, code, message));
+      handle(id, ...args).catch(({ code, message }: SftpStatus) => sftp.status(id, code, message));
     });
   }
-  const end = (): void => {
-    shell.end();
-    sftp.end();
-  };
+  const end = (): void => void shell.end().then(() => sftp.end());
   sftp.on('end', end).on('error', end);
 }
 
-/** A path that no tool takes for an option. */
-function safe(path: string): string {
+/** Rewrites a relative path so that no tool mistakes it for an option. */
+function asOperand(path: string): string {
   return path.startsWith('/') ? path : `./${path}`;
 }
 

@@ -1,11 +1,12 @@
-/** What each of Berth's volumes is there for. Pure. */
+/** Which of Berth's volumes are retained, and for how long they have been unused. Pure. */
 import type { DevContainer } from '../../api/devcontainer.ts';
 import type { Pool } from '../../api/pool.ts';
 import type { ProjectConfig } from '../../api/project-config.ts';
 import { nameLabel, repositoryAnnotation, unusedSinceAnnotation } from '../../workspace/labels.ts';
 import { keyOf, type Pod, type Volume } from '../../kube/objects.ts';
 
-export interface Surroundings {
+/** The objects that can refer to a volume. */
+export interface VolumeUsers {
   devContainers: DevContainer[];
   pods: Pod[];
   pools: Pool[];
@@ -15,7 +16,7 @@ export interface Surroundings {
 export interface VolumeItem {
   namespace: string;
   name: string;
-  /** The name that gets this volume back. */
+  /** A new DevContainer with this name reuses the volume. */
   devContainer: string;
   repository?: string;
   size?: string;
@@ -23,8 +24,8 @@ export interface VolumeItem {
   unusedSince?: string;
 }
 
-/** The volumes that nothing owns, uses or is about to use. A stopped DevContainer still has its own. */
-export function retained(volumes: Volume[], { devContainers, pods, pools, projects }: Surroundings): Volume[] {
+/** The volumes that nothing owns, uses or is about to use. A stopped DevContainer still uses its volume. */
+export function findRetained(volumes: Volume[], { devContainers, pods, pools, projects }: VolumeUsers): Volume[] {
   const names = new Set(devContainers.map(({ metadata }) => keyOf(metadata)));
   const mounted = new Set(
     pods.flatMap(({ metadata: { namespace }, spec }) =>
@@ -42,7 +43,7 @@ export function retained(volumes: Volume[], { devContainers, pods, pools, projec
   });
 }
 
-/** Without a date, a volume counts as just used. */
+/** A volume whose last use is unknown counts as recently used. */
 export function isUnusedFor(volume: Volume, ms: number, now: Date): boolean {
   return now.getTime() - Date.parse(itemOf(volume).unusedSince ?? '') >= ms;
 }

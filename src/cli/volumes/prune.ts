@@ -9,12 +9,12 @@ import { pods, volumes, type Kind, type Volume } from '../../kube/objects.ts';
 import { hasCode } from '../../kube/transport.ts';
 import { Exit } from '../exit.ts';
 import { say } from '../output/terminal.ts';
-import { retained, type Surroundings } from './inventory.ts';
+import { findRetained, type VolumeUsers } from './inventory.ts';
 
-/** Of every namespace if none is given. */
+/** Without a namespace, lists those of all namespaces. */
 export async function retainedVolumes(client: KubeClient, namespace: string | undefined): Promise<Volume[]> {
   const { items } = await client.list(volumes, { namespace, labelSelector: managedSelector });
-  return retained(items, await surroundingsOf(client, namespace));
+  return findRetained(items, await listVolumeUsers(client, namespace));
 }
 
 export async function confirm(question: string): Promise<void> {
@@ -26,23 +26,23 @@ export async function confirm(question: string): Promise<void> {
 }
 
 /**
- * Deletes a volume only if it is still retained and unchanged since it was listed, however long the question took.
- * The operator changes a volume before it starts a pod on it, so a workspace that takes it back always wins or waits.
+ * Deletes a volume only if it is still retained and unchanged since it was listed, however long the user took to confirm.
+ * The operator changes a volume before it starts a pod on it, so the deletion conflicts if a workspace has reused it.
  */
 export async function prune(client: KubeClient, volume: Volume): Promise<void> {
   const { namespace, name } = volume.metadata;
-  const isFree = retained([volume], await surroundingsOf(client, namespace)).length > 0;
+  const isStillRetained = findRetained([volume], await listVolumeUsers(client, namespace)).length > 0;
   const isDeleted =
-    isFree &&
+    isStillRetained &&
     (await client.delete(volumes, volume).then(
       () => true,
       (error) => (hasCode(error, 409) ? false : Promise.reject(error)),
     ));
   if (isDeleted) console.log(`${name} is deleted`);
-  else say(`${name} is kept: it has been used or changed meanwhile`);
+  else say(`${name} is kept: it was used or changed after it was listed`);
 }
 
-async function surroundingsOf(client: KubeClient, namespace: string | undefined): Promise<Surroundings> {
+async function listVolumeUsers(client: KubeClient, namespace: string | undefined): Promise<VolumeUsers> {
   const all = async <T>(kind: Kind<T>): Promise<T[]> => (await client.list(kind, { namespace })).items;
   return {
     devContainers: await all(devContainers),

@@ -1,10 +1,10 @@
-/** What `berth up` makes of the checkout that it is run in. */
+/** How `berth up` derives a repository and a name from the current checkout. */
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import { UserError } from '../../errors.ts';
 import { say } from '../output/terminal.ts';
 
-/** The origin, and the branch as the origin knows it. The cluster clones from there, not from this machine. */
+/** The origin's URL, and the current branch. The cluster clones from there, not from this machine. */
 export async function currentCheckout(revision: string | undefined): Promise<{ url: string; revision: string }> {
   const url = await git('remote', 'get-url', 'origin');
   if (!url) throw new UserError('this folder is not a git checkout with an origin: give a URL, or --image');
@@ -21,12 +21,13 @@ export async function currentCheckout(revision: string | undefined): Promise<{ u
 
 /** An origin often holds a token, which anybody who may read the DevContainer would see. */
 export function withoutCredentials(url: string): string {
-  const bare = url.replace(/^(https?:\/\/)[^/]*@/i, '$1');
-  if (bare !== url) say('the credentials in the URL stay here; a private repository needs --secret');
-  return bare;
+  const stripped = url.replace(/^(https?:\/\/)[^/]*@/i, '$1');
+  if (stripped !== url)
+    say('the credentials in the URL are not sent to the cluster; a private repository needs --secret');
+  return stripped;
 }
 
-/** A name that Kubernetes takes, from the last part of a repository's or an image's address. */
+/** Derives a valid object name from the last part of a repository's or an image's address. */
 export function nameFor(address: string): string {
   const last = address
     .replace(/(\.git)?\/*$/, '')
@@ -37,7 +38,7 @@ export function nameFor(address: string): string {
     .replaceAll(/[^a-z0-9]+/g, '-')
     .slice(0, 63)
     .replaceAll(/^-|-$/g, '');
-  if (!name) throw new UserError(`no name can be made of ${address}: give one with --name`);
+  if (!name) throw new UserError(`cannot derive a name from ${address}: give one with --name`);
   return name;
 }
 

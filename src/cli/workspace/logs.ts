@@ -1,4 +1,4 @@
-/** The logs of a workspace's pods: those that clone and build, and its own. */
+/** The logs of a workspace's own pod, and of the helper pods that clone and build for it. */
 import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
 import { containerName } from '../../api/devcontainer.ts';
@@ -9,44 +9,44 @@ import type { Selection } from '../../kube/client.ts';
 import { pathOf, pods, type Pod } from '../../kube/objects.ts';
 import type { Request } from '../../kube/transport.ts';
 import type { Target } from '../cluster/connection.ts';
-import { follow } from '../cluster/follow.ts';
-import { quote } from '../output/terminal.ts';
+import { watch } from '../cluster/watch.ts';
+import { printLogLine } from '../output/terminal.ts';
 import { longestTimerMs } from '../../timers.ts';
 
-/** The log of the furthest step that the latest start has come to. */
+/** Opens the log of the furthest step that the latest start reached: clone, build, or the workspace itself. */
 export async function openLatestLog(
   target: Target,
   query: Request['query'] & { container?: string },
 ): Promise<Readable> {
-  const { items } = await target.client.list(pods, belongingTo(target));
+  const { items } = await target.client.list(pods, workspaceSelection(target));
   const stepOf = ({ metadata }: Pod): number => ['prepare', 'build', undefined].indexOf(metadata.labels?.[helperLabel]);
   const pod = items
-    .filter((it) => begun(it).length > 0)
+    .filter((it) => startedContainers(it).length > 0)
     .sort((a, b) => stepOf(a) - stepOf(b))
     .at(-1);
   if (!pod)
-    throw new UserError(`${target.name} has no pod with a log now: "berth history ${target.name}" tells what happened`);
-  return openLog(target, pod, { ...query, container: query.container ?? begun(pod).at(-1) });
+    throw new UserError(`${target.name} has no pod with a log: "berth history ${target.name}" shows what happened`);
+  return openLog(target, pod, { ...query, container: query.container ?? startedContainers(pod).at(-1) });
 }
 
-/** Shows the lines of each pod of a start until `signal` ends it. Without the right to read them, it shows none. */
-export async function showLogs(target: Target, signal: AbortSignal): Promise<void> {
+/** Prints the logs of a start's pods until `signal` is aborted. Without permission to read them, it prints nothing. */
+export async function followStartLogs(target: Target, signal: AbortSignal): Promise<void> {
   const shown = new Set<string>();
   async function show(pod: Pod, container: string): Promise<void> {
     const input = await openLog(target, pod, { container, follow: true }, signal);
     for await (const line of createInterface({ input })) {
-      // A helper's last line is its answer to the operator.
-      if (!(pod.metadata.labels?.[helperLabel] && line.startsWith('{"'))) quote(line.replace(/^berth: /, ''));
+      // A helper's last line is its result, meant for the operator.
+      if (!(pod.metadata.labels?.[helperLabel] && line.startsWith('{"'))) printLogLine(line.replace(/^berth: /, ''));
     }
   }
-  let earlier: string[] | undefined;
+  let oldPodUids: string[] | undefined;
   try {
-    for await (const all of follow(target.client, pods, belongingTo(target), signal)) {
-      earlier ??= all
+    for await (const all of watch(target.client, pods, workspaceSelection(target), signal)) {
+      oldPodUids ??= all
         .filter(({ metadata, status }) => metadata.deletionTimestamp ?? status?.phase === 'Failed')
         .map(({ metadata }) => metadata.uid);
-      for (const pod of all.filter(({ metadata }) => !earlier!.includes(metadata.uid))) {
-        for (const container of begun(pod)) {
+      for (const pod of all.filter(({ metadata }) => !oldPodUids!.includes(metadata.uid))) {
+        for (const container of startedContainers(pod)) {
           const key = `${pod.metadata.uid}/${container}`;
           if (!shown.has(key)) show(pod, container).catch(() => {});
           shown.add(key);
@@ -54,16 +54,17 @@ export async function showLogs(target: Target, signal: AbortSignal): Promise<voi
       }
     }
   } catch {
-    // The status tells the outcome either way.
+    // The logs are an extra: the DevContainer's status reports the outcome.
   }
 }
 
-export function belongingTo({ namespace, name }: Target): Selection {
+/** Selects the pods and volumes of a workspace. */
+export function workspaceSelection({ namespace, name }: Target): Selection {
   return { namespace, labelSelector: `${nameLabel}=${name}` };
 }
 
-/** The containers that have a log, in the order in which they run. A workspace's services are left out. */
-function begun({ metadata, status }: Pod): string[] {
+/** The containers that have a log, in the order in which they run. Compose services are left out. */
+function startedContainers({ metadata, status }: Pod): string[] {
   return [...(status?.initContainerStatuses ?? []), ...(status?.containerStatuses ?? [])]
     .filter(
       ({ name, state }) =>

@@ -4,13 +4,13 @@ import type { KubeClient, Selection } from '../../kube/client.ts';
 import type { Kind, KubeObject } from '../../kube/objects.ts';
 import { Reflector } from '../../kube/reflector.ts';
 import { hasCode } from '../../kube/transport.ts';
+import { timerDelay } from '../../timers.ts';
 import { Exit } from '../exit.ts';
 import { say } from '../output/terminal.ts';
-import { missing, type Target } from './connection.ts';
-import { timerDelay } from '../../timers.ts';
+import { throwNotFound, type Target } from './connection.ts';
 
-/** The objects as they are now and after each change. It outlasts any outage, and throws when it is not allowed. */
-export async function* follow<T extends KubeObject>(
+/** Yields the selected objects now and after each change. It retries through any outage, and throws if forbidden. */
+export async function* watch<T extends KubeObject>(
   client: KubeClient,
   kind: Kind<T>,
   selection: Selection,
@@ -44,27 +44,23 @@ export async function* follow<T extends KubeObject>(
   }
 }
 
-/** Resolves with the first state of an object that passes the test. `timeoutMs` may be Infinity. */
-export async function until<T extends KubeObject>(
+/** Resolves with the first version of an object that passes the test. `timeoutMs` may be Infinity. */
+export async function waitFor<T extends KubeObject>(
   kind: Kind<T>,
   target: Target,
   passes: (object: T) => boolean | Promise<boolean>,
   timeoutMs: number,
 ): Promise<T> {
   const { client, namespace, name } = target;
-  // A timer cannot count further, and 24 days is as good as for ever.
+  const selection = { namespace, fieldSelector: `metadata.name=${name}` };
+  // Infinity becomes 24 days, the longest delay that a timer takes.
   const deadline = AbortSignal.timeout(timerDelay(timeoutMs));
   try {
-    for await (const [object] of follow(
-      client,
-      kind,
-      { namespace, fieldSelector: `metadata.name=${name}` },
-      deadline,
-    )) {
-      if (await passes(object ?? missing(kind, target))) return object!;
+    for await (const [object] of watch(client, kind, selection, deadline)) {
+      if (await passes(object ?? throwNotFound(kind, target))) return object!;
     }
   } catch (error) {
     if (!deadline.aborted) throw error;
   }
-  throw new Exit('timedOut', `gave up waiting for ${name}, which carries on; --timeout allows longer`);
+  throw new Exit('timedOut', `gave up waiting for ${name}; the operator keeps trying, and --timeout waits longer`);
 }

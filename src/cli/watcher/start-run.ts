@@ -1,20 +1,20 @@
 import { rerunAnnotation, watchers } from '../../api/watcher.ts';
 import { UserError } from '../../errors.ts';
 import { pathOf } from '../../kube/objects.ts';
-import { existing, type Connection, type ConnectionFlags, type Target } from '../cluster/connection.ts';
+import { getExisting, type Connection, type ConnectionFlags, type Target } from '../cluster/connection.ts';
 import { say } from '../output/terminal.ts';
 import { describedWatcher, type WatcherFlags } from './describe.ts';
 
-/** Finds or makes the Watcher to follow. One that is described gets a new run, so an old verdict never stands in. */
-export async function begin(
+/** Finds or creates the Watcher to wait for. If the flags describe one, a new run starts: no old verdict is reused. */
+export async function startRun(
   connection: Connection,
-  asked: string | undefined,
+  requestedName: string | undefined,
   command: string[],
   flags: WatcherFlags & ConnectionFlags,
 ): Promise<Target> {
   const { client } = connection;
   const described = await describedWatcher(client, command, flags);
-  const name = asked ?? described?.metadata?.name;
+  const name = requestedName ?? described?.metadata?.name;
   const namespace = described?.metadata?.namespace ?? connection.namespace;
   if (namespace !== (flags.namespace ?? namespace))
     throw new UserError(`the manifest is for the namespace ${namespace}, not ${flags.namespace}`);
@@ -23,25 +23,25 @@ export async function begin(
   if (!described) {
     if (!name)
       throw new UserError('name a Watcher, or describe one with --http, --tcp, --resource, --exec or --filename');
-    const watcher = await existing(watchers, target);
+    const watcher = await getExisting(watchers, target);
     if (flags.rerun) await rerun(target, watcher.metadata.annotations, []);
     return target;
   }
-  const earlier = name ? await client.get(watchers, target) : undefined;
-  if (earlier) {
-    await rerun(target, earlier.metadata.annotations, [{ op: 'replace', path: '/spec', value: described.spec }]);
+  const existing = name ? await client.get(watchers, target) : undefined;
+  if (existing) {
+    await rerun(target, existing.metadata.annotations, [{ op: 'replace', path: '/spec', value: described.spec }]);
     return target;
   }
   const metadata = { ...(!name && { generateName: 'wait-' }), ...described.metadata, name };
-  const made = await client.create(watchers, namespace, { metadata, spec: described.spec });
-  say(`created the Watcher ${made.metadata.name}`);
-  return { ...target, name: made.metadata.name };
+  const created = await client.create(watchers, namespace, { metadata, spec: described.spec });
+  say(`created the Watcher ${created.metadata.name}`);
+  return { ...target, name: created.metadata.name };
 }
 
 /** One JSON patch, so that the spec is replaced whole, only one run starts, and a status write cannot conflict. */
 async function rerun(target: Target, annotations: object | undefined, changes: object[]): Promise<void> {
   const value = new Date().toISOString();
-  const mark = annotations
+  const annotate = annotations
     ? { op: 'add', path: `/metadata/annotations/${rerunAnnotation.replace('/', '~1')}`, value }
     : { op: 'add', path: '/metadata/annotations', value: { [rerunAnnotation]: value } };
   await target.client.json({
@@ -49,6 +49,6 @@ async function rerun(target: Target, annotations: object | undefined, changes: o
     path: pathOf(watchers, target),
     query: { fieldValidation: 'Strict' },
     contentType: 'application/json-patch+json',
-    body: [mark, ...changes],
+    body: [annotate, ...changes],
   });
 }

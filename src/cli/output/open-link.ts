@@ -4,7 +4,7 @@ import { say } from './terminal.ts';
 
 const openers: Partial<Record<NodeJS.Platform, string>> = { darwin: 'open', win32: 'explorer' };
 
-/** Hands a link to the desktop, and does not wait for the program that takes it. */
+/** Opens a link with the desktop's default program, without waiting for that program. */
 export async function launch(link: string): Promise<void> {
   const opener = openers[process.platform] ?? 'xdg-open';
   const child = spawn(opener, [link], { stdio: 'ignore', detached: true });

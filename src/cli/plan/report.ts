@@ -1,13 +1,14 @@
+/** The output of `berth plan`. */
 import { statSync } from 'node:fs';
 import { basename, posix, resolve } from 'node:path';
 import { join } from 'shlex';
-import { DefinitionError } from '../definition/error.ts';
-import { splitPair } from '../definition/parsing/fields.ts';
-import { workspacesFolder } from '../definition/paths.ts';
-import { planOf } from '../definition/plan.ts';
-import type { Container, ImageSource, LifecycleCommand, Mount, Plan } from '../definition/types.ts';
-import { UserError } from '../errors.ts';
-import { Checkout } from '../helper/checkout.ts';
+import { DefinitionError } from '../../definition/error.ts';
+import { splitPair } from '../../definition/parsing/fields.ts';
+import { workspacesFolder } from '../../definition/paths.ts';
+import { planOf } from '../../definition/plan.ts';
+import type { Container, ImageSource, LifecycleCommand, Mount, Plan } from '../../definition/types.ts';
+import { UserError } from '../../errors.ts';
+import { Checkout } from '../../helper/checkout.ts';
 
 export interface PlanOptions {
   output: 'text' | 'json';

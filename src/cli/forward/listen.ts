@@ -1,0 +1,90 @@
+/** `berth forward`: listens on this machine for the ports of a workspace, and reconnects when its pod is replaced. */
+import { once } from 'node:events';
+import { createServer, type AddressInfo, type Server, type Socket } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { devContainers, type DevContainer } from '../../api/devcontainer.ts';
+import { messageOf, UserError } from '../../errors.ts';
+import { pods } from '../../kube/objects.ts';
+import { getExisting, type Target } from '../cluster/connection.ts';
+import { waitFor } from '../cluster/watch.ts';
+import { exitReasonOf } from '../exit.ts';
+import type { TimeoutFlags } from '../flags.ts';
+import { say } from '../output/terminal.ts';
+import { containerOf, type WorkspaceContainer } from '../session/container.ts';
+import { keepAwake, type KeepAwake } from '../session/handshake.ts';
+import { availableWorkspace } from '../workspace/lifecycle.ts';
+import { progressTo } from '../workspace/progress.ts';
+import { forwardConnection } from './connection.ts';
+
+export interface PortPair {
+  /** If unset, the remote port's number is used when it is free, and otherwise any free port. */
+  local?: number;
+  remote: number;
+}
+
+const reconnectDelayMs = 500;
+
+/** Ends only with an error, for example when the workspace is deleted. */
+export async function forwardPorts(
+  target: Target,
+  pairs: PortPair[],
+  flags: TimeoutFlags & { address: string },
+): Promise<never> {
+  let container = containerOf(target.client.config, await availableWorkspace(target, flags), flags.connectTimeout);
+  let presence = await keepAwake(container);
+  const servers: Server[] = [];
+  try {
+    for (const pair of pairs.length > 0 ? pairs : await declaredPorts(target, container)) {
+      const onConnection = (socket: Socket): void => forwardConnection(container, pair.remote, socket);
+      servers.push(createServer({ allowHalfOpen: true, noDelay: true }, onConnection));
+      console.log(`Forwarding ${await listen(servers.at(-1)!, flags.address, pair)} to ${target.name}:${pair.remote}`);
+    }
+    for (;;) {
+      await presence.lost;
+      say(`lost ${target.name}; waiting for it`);
+      ({ container, presence } = await reconnect(target, flags));
+      say(`${target.name} answers again`);
+    }
+  } finally {
+    presence.close();
+    for (const server of servers) server.close();
+  }
+}
+
+async function reconnect(
+  target: Target,
+  { connectTimeout }: TimeoutFlags,
+): Promise<{ container: WorkspaceContainer; presence: KeepAwake }> {
+  const isRunning = (object: DevContainer): boolean => progressTo('running', object) === 'reached';
+  for (;;) {
+    await sleep(reconnectDelayMs);
+    const object = await waitFor(devContainers, target, isRunning, Infinity);
+    const container = containerOf(target.client.config, object, connectTimeout);
+    try {
+      return { container, presence: await keepAwake(container) };
+    } catch (error) {
+      if (exitReasonOf(error) !== 'unreachable') throw error;
+    }
+  }
+}
+
+async function declaredPorts(target: Target, { name }: WorkspaceContainer): Promise<PortPair[]> {
+  const { spec } = await getExisting(pods, { ...target, name });
+  const ports = [...spec!.containers, ...(spec!.initContainers ?? [])].flatMap((container) => container.ports ?? []);
+  const numbers = new Set(ports.filter(({ protocol }) => protocol === 'TCP').map(({ containerPort }) => containerPort));
+  if (numbers.size === 0)
+    throw new UserError(`${target.name} has no forwardPorts: name a port, as in "berth forward ${target.name} 3000"`);
+  return [...numbers].map((remote) => ({ remote }));
+}
+
+/** Resolves with the address on which the server listens. */
+async function listen(server: Server, host: string, { local, remote }: PortPair): Promise<string> {
+  const listenOn = (port: number): Promise<unknown> => once(server.listen(port, host), 'listening');
+  await (local === undefined ? listenOn(remote).catch(() => listenOn(0)) : listenOn(local)).catch((error) => {
+    throw new UserError(
+      `cannot listen for port ${remote} (${messageOf(error)}): choose another LOCAL port, or --address`,
+    );
+  });
+  const { address, family, port } = server.address() as AddressInfo;
+  return `${family === 'IPv6' ? `[${address}]` : address}:${port}`;
+}

@@ -1,0 +1,60 @@
+/** Asks for a DevContainer to change its state, and waits until it has. */
+import { devContainers, type DevContainer } from '../../api/devcontainer.ts';
+import { applyVerb, IllegalStep } from '../../verbs/apply.ts';
+import type { Verb } from '../../verbs/plan.ts';
+import { getExisting, type Target } from '../cluster/connection.ts';
+import { waitFor } from '../cluster/watch.ts';
+import { Exit } from '../exit.ts';
+import type { TimeoutFlags } from '../flags.ts';
+import { printProgressOnce } from '../output/terminal.ts';
+import { needsWaking, progressTo, type DesiredState } from './progress.ts';
+
+const transientPhases = ['discovered', 'queued', 'starting', 'stopping'];
+const retriedReasons = ['PauseFailed', 'ResumeFailed'];
+
+/** Resolves with the patched object. */
+export function requestVerb(target: Target, verb: Verb): Promise<DevContainer> {
+  return applyVerb(target.client, () => getExisting(devContainers, target), verb).catch((error) => {
+    throw error instanceof IllegalStep ? new Exit('refused', error.message) : error;
+  });
+}
+
+/** Prints progress while it waits. If the workspace should run and was stopped for idleness, this wakes it. */
+export function waitForState(target: Target, desired: DesiredState, timeoutMs: number): Promise<DevContainer> {
+  async function isReached(object: DevContainer): Promise<boolean> {
+    const { phase = 'discovered', reason = '', message = 'Waiting for the operator.' } = object.status;
+    const progress = progressTo(desired, object);
+    if (progress === 'reached') return true;
+    if (progress === 'failed') throw new Exit('failed', `${target.name} failed (${reason}): ${message}`);
+    if (progress === 'superseded')
+      throw new Exit('cancelled', `somebody set the state of ${target.name} to ${object.spec.state ?? 'running'}`);
+    if (transientPhases.includes(phase) || retriedReasons.includes(reason)) printProgressOnce(phase, message);
+    if (desired === 'running' && needsWaking(object)) await wake(target);
+    return false;
+  }
+  return waitFor(devContainers, target, isReached, timeoutMs);
+}
+
+/** Resolves with the DevContainer once commands can run in it. One that a person stopped or paused is left alone. */
+export async function availableWorkspace(target: Target, flags: TimeoutFlags): Promise<DevContainer> {
+  const object = await getExisting(devContainers, target, AbortSignal.timeout(flags.connectTimeout));
+  const progress = progressTo('running', object);
+  if (progress === 'reached') return object;
+  if (progress === 'pending') return waitForState(target, 'running', flags.timeout);
+  const state = progress === 'failed' ? `has failed (${object.status.reason})` : `is ${object.spec.state}`;
+  const verb = object.spec.state === 'paused' ? 'resume' : 'start';
+  throw new Exit('refused', `${target.name} ${state}: run "berth ${verb} ${target.name}" first`);
+}
+
+/** If several commands try at once, one wakes the workspace. The others see that, and do not restart it. */
+async function wake(target: Target): Promise<void> {
+  printProgressOnce('stopped', `Waking ${target.name}, which was idle.`);
+  async function readIfStillIdle(): Promise<DevContainer> {
+    const object = await getExisting(devContainers, target);
+    if (!needsWaking(object)) throw new IllegalStep();
+    return object;
+  }
+  await applyVerb(target.client, readIfStillIdle, 'start').catch((error) => {
+    if (!(error instanceof IllegalStep)) throw error;
+  });
+}
