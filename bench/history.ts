@@ -8,9 +8,8 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pino } from 'pino';
-import { historyRoutes } from '../src/server/history.ts';
+import { historyRoutes } from '../src/server/history-routes.ts';
 import { listen } from '../src/server/listen.ts';
-import { serve } from '../src/server/route.ts';
 import { Database } from '../src/store/database.ts';
 import { History } from '../src/store/history.ts';
 import { requestsFor } from './history/requests.ts';
@@ -37,7 +36,7 @@ const tries = 3;
 export async function measureHistory(databaseUrl: string, rows = 1_000_000): Promise<PageFigures[]> {
   const database = await Database.open(databaseUrl, pino({ level: 'silent' }));
   await seed(database.driver, rows);
-  const app = serve(historyRoutes(new History(database)), { require: async () => {} });
+  const app = historyRoutes(new History(database), async () => {});
   const { server, url } = await listen(app, { host: '127.0.0.1', port: 0 });
   try {
     return [await measure(url, rows, 100), await measure(url, rows, 1000)];

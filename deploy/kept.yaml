@@ -23,6 +23,48 @@ spec:
     requests:
       storage: "5Gi"
 ---
+# Source: berth/templates/policy-history.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: berth-history
+  labels:
+    app.kubernetes.io/name: berth
+  annotations:
+    helm.sh/resource-policy: keep
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [berth.dev]
+        apiVersions: ["*"]
+        operations: [CREATE, UPDATE]
+        resources: ["historyrequests"]
+  matchConditions:
+    - name: not-the-operator
+      expression: request.userInfo.username != 'system:serviceaccount:berth-system:berth'
+    # Other writes, such as the garbage collector's to owners and finalizers, need no further right.
+    - name: makes-berth-act
+      expression: >-
+        oldObject == null
+  variables:
+    - name: path
+      expression: object.spec.path.split('/')
+    - name: verb
+      expression: "size(variables.path) > 1 ? 'get' : 'list'"
+  validations:
+    - expression: >-
+        object.spec.path == 'health' || authorizer.group('berth.dev').resource(variables.path[0])
+          .namespace(request.namespace).name(variables.path[?1].orValue('')).check(variables.verb).allowed()
+      reason: Forbidden
+      messageExpression: >-
+        request.userInfo.username + ' may not ' + variables.verb + ' ' + variables.path[0] + '.berth.dev in the namespace ' + request.namespace
+    # The author may be only a viewer, who must not be able to block the deletion of a namespace or of another object.
+    - expression: "!has(object.metadata.finalizers) && !has(object.metadata.ownerReferences)"
+      reason: Forbidden
+      message: a HistoryRequest cannot have finalizers or owners
+---
 # Source: berth/templates/policy-volumes.yaml
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
@@ -44,14 +86,14 @@ spec:
   matchConditions:
     - name: not-the-operator
       expression: request.userInfo.username != 'system:serviceaccount:berth-system:berth'
-    # Labels, owners and finalizers stay open to the garbage collector and its like.
+    # Other writes, such as the garbage collector's to owners and finalizers, need no further right.
     - name: makes-berth-act
       expression: >-
         ['berth.dev/prepared', 'berth.dev/claim'].exists(key, object.metadata.?annotations[?key].hasValue() && (oldObject == null || object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))
   validations:
     - expression: authorizer.group('').resource('pods').namespace(request.namespace).check('create').allowed()
       reason: Forbidden
-      message: Berth makes pods from these annotations, so you need the right to create pods in this namespace
+      message: Berth creates pods from these annotations, so you need the right to create pods in this namespace
 ---
 # Source: berth/templates/policy-watchers.yaml
 apiVersion: admissionregistration.k8s.io/v1
@@ -74,13 +116,13 @@ spec:
   matchConditions:
     - name: not-the-operator
       expression: request.userInfo.username != 'system:serviceaccount:berth-system:berth'
-    # Labels, owners and finalizers stay open to the garbage collector and its like.
+    # Other writes, such as the garbage collector's to owners and finalizers, need no further right.
     - name: makes-berth-act
       expression: >-
         oldObject == null || request.?subResource.orValue('') != '' || object.spec != oldObject.spec || ['berth.dev/restart', 'berth.dev/rerun'].exists(key,
           object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key])
   variables:
-    # Which pod serves a DevContainer is not known yet, so that takes the right to exec into any.
+    # Which pod serves a DevContainer is not known yet, so it needs the right to exec into any.
     - name: pod
       expression: object.spec.?exec.?pod.orValue('')
     - name: target
@@ -216,7 +258,7 @@ spec:
   matchConditions:
     - name: not-the-operator
       expression: request.userInfo.username != 'system:serviceaccount:berth-system:berth'
-    # Labels, owners and finalizers stay open to the garbage collector and its like.
+    # Other writes, such as the garbage collector's to owners and finalizers, need no further right.
     - name: makes-berth-act
       expression: >-
         oldObject == null || request.?subResource.orValue('') != '' || object.spec != oldObject.spec || ['berth.dev/restart', 'berth.dev/rerun'].exists(key,
@@ -229,7 +271,7 @@ spec:
   validations:
     - expression: authorizer.group('').resource('pods').namespace(request.namespace).check('create').allowed()
       reason: Forbidden
-      message: this makes pods on your behalf, so you need the right to create pods in this namespace
+      message: Berth creates pods from this object on your behalf, so you need the right to create pods in this namespace
     # A health check can be changed under a pod that keeps running.
     - expression: >-
         !variables.after.?health.?exec.hasValue() || variables.after.?health.?exec == variables.before.?health.?exec || authorizer.group('').resource('pods').subresource('exec').namespace(request.namespace).check('create').allowed()
@@ -239,6 +281,20 @@ spec:
         oldObject == null || !has(variables.after.ttl) || variables.after.?ttl == variables.before.?ttl || authorizer.group('berth.dev').resource('devcontainers').namespace(request.namespace).check('delete').allowed()
       reason: Forbidden
       message: ttl deletes a DevContainer, so you need the right to delete devcontainers in this namespace
+---
+# Source: berth/templates/policy-history.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: berth-history
+  labels:
+    app.kubernetes.io/name: berth
+  annotations:
+    helm.sh/resource-policy: keep
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+spec:
+  policyName: berth-history
+  validationActions: [Deny]
 ---
 # Source: berth/templates/policy-volumes.yaml
 apiVersion: admissionregistration.k8s.io/v1

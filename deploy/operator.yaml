@@ -8,21 +8,6 @@ metadata:
   labels:
     app.kubernetes.io/name: berth
 ---
-# Source: berth/templates/api-roles.yaml
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRole
-metadata:
-  name: berth-api
-  labels:
-    app.kubernetes.io/name: berth
-  annotations:
-    berth.dev/service: berth-system/berth
-rules:
-  - apiGroups: [rbac.authorization.k8s.io]
-    resources: [clusterroles]
-    resourceNames: [berth-api]
-    verbs: [get]
----
 # Source: berth/templates/operator-roles.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -41,6 +26,12 @@ rules:
   - apiGroups: [berth.dev]
     resources: [devcontainers]
     verbs: [delete]
+  - apiGroups: [berth.dev]
+    resources: [historyrequests]
+    verbs: [list, watch, delete]
+  - apiGroups: [berth.dev]
+    resources: [historyrequests/status]
+    verbs: [update]
   - apiGroups: [""]
     resources: [pods]
     verbs: [get, list, watch, create, patch, delete]
@@ -104,11 +95,6 @@ rules:
   - apiGroups: [authorization.k8s.io]
     resources: [subjectaccessreviews]
     verbs: [create]
-  # Holds the authority that signs users' client certificates.
-  - apiGroups: [""]
-    resources: [configmaps]
-    resourceNames: [extension-apiserver-authentication]
-    verbs: [get]
 ---
 # Source: berth/templates/user-roles.yaml
 apiVersion: rbac.authorization.k8s.io/v1
@@ -148,24 +134,10 @@ rules:
   - apiGroups: [berth.dev]
     resources: ["devcontainers", "watchers", "devcontainerpools", "projectconfigs", "devcontainerpools/scale"]
     verbs: ["get", "list", "watch"]
----
-# Source: berth/templates/api-roles.yaml
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRoleBinding
-metadata:
-  name: berth-api
-  labels:
-    app.kubernetes.io/name: berth
-  annotations:
-    berth.dev/service: berth-system/berth
-roleRef:
-  apiGroup: rbac.authorization.k8s.io
-  kind: ClusterRole
-  name: berth-api
-subjects:
-  - apiGroup: rbac.authorization.k8s.io
-    kind: Group
-    name: system:authenticated
+  # For `berth history`. Without list and watch, nobody learns the random name of another's request.
+  - apiGroups: [berth.dev]
+    resources: [historyrequests]
+    verbs: [create, get, delete]
 ---
 # Source: berth/templates/operator-roles.yaml
 apiVersion: rbac.authorization.k8s.io/v1
@@ -181,7 +153,7 @@ roleRef:
 subjects:
   - kind: ServiceAccount
     name: berth
-    namespace: berth-system
+    namespace: "berth-system"
 ---
 # Source: berth/templates/operator-roles.yaml
 apiVersion: rbac.authorization.k8s.io/v1
@@ -197,7 +169,7 @@ roleRef:
 subjects:
   - kind: ServiceAccount
     name: berth
-    namespace: berth-system
+    namespace: "berth-system"
 ---
 # Source: berth/templates/operator-roles.yaml
 apiVersion: rbac.authorization.k8s.io/v1
@@ -213,21 +185,7 @@ roleRef:
 subjects:
   - kind: ServiceAccount
     name: berth
-    namespace: berth-system
----
-# Source: berth/templates/api-roles.yaml
-apiVersion: rbac.authorization.k8s.io/v1
-kind: Role
-metadata:
-  name: berth-proxy
-  namespace: "berth-system"
-  labels:
-    app.kubernetes.io/name: berth
-rules:
-  - apiGroups: [""]
-    resources: [services/proxy]
-    resourceNames: ["berth:http"]
-    verbs: [get]
+    namespace: "berth-system"
 ---
 # Source: berth/templates/operator-roles.yaml
 apiVersion: rbac.authorization.k8s.io/v1
@@ -247,23 +205,6 @@ rules:
     resources: [leases]
     verbs: [create]
 ---
-# Source: berth/templates/api-roles.yaml
-apiVersion: rbac.authorization.k8s.io/v1
-kind: RoleBinding
-metadata:
-  name: berth-proxy
-  namespace: "berth-system"
-  labels:
-    app.kubernetes.io/name: berth
-roleRef:
-  apiGroup: rbac.authorization.k8s.io
-  kind: Role
-  name: berth-proxy
-subjects:
-  - apiGroup: rbac.authorization.k8s.io
-    kind: Group
-    name: system:authenticated
----
 # Source: berth/templates/operator-roles.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
@@ -279,7 +220,7 @@ roleRef:
 subjects:
   - kind: ServiceAccount
     name: berth
-    namespace: berth-system
+    namespace: "berth-system"
 ---
 # Source: berth/templates/service.yaml
 apiVersion: v1
@@ -308,7 +249,7 @@ metadata:
 spec:
   replicas: 1
   strategy:
-    # The old pod has to let go of the volume first.
+    # The old pod must release the volume first.
     type: Recreate
   selector:
     matchLabels:
@@ -319,7 +260,7 @@ spec:
         app.kubernetes.io/name: berth
     spec:
       serviceAccountName: berth
-      # Links to the Service berth would be variables named BERTH_…, which are the operator's settings.
+      # Service links would add variables named BERTH_…, which the operator would read as flags.
       enableServiceLinks: false
       securityContext:
         fsGroup: 65532
@@ -347,7 +288,7 @@ spec:
           ports:
             - name: http
               containerPort: 8080
-          # It listens only after migrating, which may take long on a large database.
+          # The operator listens only after migrating, which may take long on a large database.
           startupProbe:
             httpGet: {path: /healthz, port: http}
             periodSeconds: 1

@@ -26,10 +26,10 @@ import { preflight } from './preflight.ts';
 import type { Cidr } from './egress/address.ts';
 import { ClusterLookup } from './egress/cluster-lookup.ts';
 import { Guard } from './egress/guard.ts';
-import { Access } from './server/access.ts';
-import { createApp } from './server/app.ts';
+import { createApp, createHistoryRequestApp } from './server/app.ts';
 import { Health } from './server/health.ts';
-import { listen, type Address } from './server/listen.ts';
+import { HistoryResponder } from './server/history-requests.ts';
+import { listen, listenTls, type Address } from './server/listen.ts';
 import { Database } from './store/database.ts';
 import { History } from './store/history.ts';
 import { keepPruning } from './store/retention.ts';
@@ -43,6 +43,9 @@ import { Evaluator } from './controllers/watcher/expressions/evaluator.ts';
 export interface Options {
   databaseUrl: string;
   listen: Address;
+  tlsListen: Address;
+  /** Holds tls.crt and tls.key. Without it, nothing is served over TLS. */
+  tlsDir?: string;
   leaseNamespace?: string;
   /** In milliseconds. */
   leaseDuration: number;
@@ -122,9 +125,14 @@ export async function runOperator(options: Options, log: Logger, stopping: Abort
   const informers = Object.values(caches);
   const history = new History(database);
   const health = new Health({ client, history, informers, writer: () => writer });
-  const app = createApp({ ...replica, health, history, access: new Access(client) });
-  const { server, url } = await listen(app, options.listen);
-  log.info({ url, identity, namespaces, database: database.driver.location }, 'started');
+  const app = createApp({ ...replica, health, history });
+  const historyRequestApp = createHistoryRequestApp({ ...replica, health, history });
+  const http = await listen(app, options.listen);
+  // A listening server keeps the process alive, which it must not do if the next step fails.
+  http.server.unref();
+  const https = options.tlsDir ? await listenTls(app, options.tlsListen, options.tlsDir, log) : undefined;
+  http.server.ref();
+  log.info({ url: http.url, tlsUrl: https?.url, identity, namespaces, database: database.driver.location }, 'started');
 
   setMaxListeners(0, running.signal, stopping);
   const election = new Election(
@@ -140,11 +148,14 @@ export async function runOperator(options: Options, log: Logger, stopping: Abort
       writer = new Writer(database, leadership, identity, log);
       writer.onCommit = (seconds) => metrics.commit.observe(seconds);
       metrics.electionsWon.inc();
+      const leading = AbortSignal.any([leadership.signal, stopping]);
+      new HistoryResponder({ client, app: historyRequestApp, namespaces, log }).start(leading);
       await lead(replica, leadership, writer, stopping);
     }
   } finally {
     running.abort();
-    server.close();
+    http.server.close();
+    https?.server.close();
     replica.evaluator.close();
     await Promise.all([client.close(), database.disconnect()]);
   }

@@ -2,7 +2,7 @@
 registry: ''
 # Their tag. Empty means the chart's version.
 tag: ''
-# Whole references, for a digest or another name. They win over registry and tag.
+# Full image references, for a digest or another name. They win over registry and tag.
 image: ''
 helperImage: ''
 # For the operator's image. Tenants pull the helper's with their own pod.imagePullSecrets.
@@ -22,34 +22,34 @@ replicas: null
 # The namespaces to serve. Empty means all. With a list, the operator gets a Role in each instead of a ClusterRole.
 namespaces: []
 
-# Kinds that `resource` checks may look at, besides those in files/check-kinds.yaml.
+# Kinds that `resource` checks may read, besides those in files/check-kinds.yaml.
 # For example: [{group: cert-manager.io, kind: Certificate, resource: certificates}]
 checkKinds: []
 
-# These four are the flags of `berth operator`. Empty means the flag's default.
+# These four set the flags of `berth operator`. Empty means the flag's default.
 probeAllow: []
 buildRegistry: ''
 retention: ''
 logLevel: ''
 
-# What belongs to the whole cluster. With all four off and a list of namespaces, the chart makes nothing cluster-wide.
+# Cluster-scoped objects. With all four off and a list of namespaces, the chart creates nothing cluster-wide.
 cluster:
   crds: true
   # Without these, whoever may write a Watcher or DevContainer borrows the operator's rights.
   admissionPolicies: true
   # Adds Berth's resources to the roles view, edit and admin.
   userRoles: true
-  # Lets the operator ask who a caller is and what they may do, and tells `berth history` where the operator is.
-  # Without it, /api answers nobody.
+  # Lets the operator review the tokens and rights of callers of the HTTP API. `berth history` does not need it.
   api: true
 
-# Lets every signed-in user reach the Service through the API server, as `berth history` does.
-serviceProxy: true
+# A kubernetes.io/tls Secret in the release's namespace. With it, the Service also serves HTTPS, on port 8443.
+# Without it, /api can be reached only through a port-forward.
+tlsSecretName: ''
 
 # A ServiceMonitor and alert rules, for the Prometheus operator.
 monitoring:
   enabled: false
-  # The labels by which your Prometheus picks them.
+  # The labels by which your Prometheus selects them.
   labels: {}
 
 # docs/performance.md has the measurements behind these.
@@ -57,7 +57,7 @@ resources:
   requests: { cpu: 250m, memory: 256Mi }
   limits: { memory: 1Gi }
 
-# More for the operator's pod, each as in a pod.
+# Additions to the operator's pod, each in the format of a pod spec.
 env: []
 volumes: []
 volumeMounts: []

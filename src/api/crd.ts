@@ -2,15 +2,16 @@
 import * as z from 'zod';
 import { devContainers } from './devcontainer.ts';
 import { rules } from './fields.ts';
+import { historyRequests } from './history-request.ts';
 import { pools } from './pool.ts';
 import { projectConfigs } from './project-config.ts';
 import { group, version, type Resource } from './resource.ts';
 import { watchers } from './watcher.ts';
 
-export const resources: Resource[] = [devContainers, watchers, pools, projectConfigs];
+export const resources: Resource[] = [devContainers, watchers, pools, projectConfigs, historyRequests];
 
 export function customResourceDefinition(resource: Resource): object {
-  const { kind, plural, shortNames, status, scale, columns } = resource;
+  const { kind, plural, shortNames, isTransient, status, scale, columns } = resource;
   return {
     apiVersion: 'apiextensions.k8s.io/v1',
     kind: 'CustomResourceDefinition',
@@ -18,7 +19,13 @@ export function customResourceDefinition(resource: Resource): object {
     spec: {
       group,
       scope: 'Namespaced',
-      names: { kind, plural, singular: kind.toLowerCase(), shortNames, categories: ['berth'] },
+      names: {
+        kind,
+        plural,
+        singular: kind.toLowerCase(),
+        shortNames,
+        categories: isTransient ? undefined : ['berth'],
+      },
       versions: [
         {
           name: version,

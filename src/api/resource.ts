@@ -18,6 +18,8 @@ export interface Column {
 export interface Resource<T extends KubeObject = KubeObject> extends Kind<T> {
   description: string;
   shortNames?: string[];
+  /** Exists for moments only, so `kubectl get berth` leaves it out. */
+  isTransient?: true;
   spec: z.ZodType;
   status?: z.ZodType;
   /** The scale subresource, for `kubectl scale`. */

@@ -7,11 +7,6 @@ export interface OutputFlags {
   output?: 'json' | 'yaml' | 'name' | 'wide';
 }
 
-export interface OperatorFlags {
-  url?: URL;
-  apiRole: string;
-}
-
 /** A command that acts on a cluster, with the user's own credentials. */
 export function clusterCommand(name: string, description: string, examples: string[]): Command {
   return withConnectionFlags(withExamples(new Command(name).description(description), examples));
@@ -37,15 +32,6 @@ export function inheritGlobalFlags(program: Command, command: Command): void {
       program.error(`error: ${command.name()} takes no --${name}`);
     command.setOptionValue(name, value);
   }
-}
-
-/** For a command that asks the operator's HTTP API. */
-export function withOperatorFlags(command: Command): Command {
-  const url = new Option('--url <url>', 'ask the operator at this address, not through the cluster');
-  const role = new Option('--api-role <name>', "the ClusterRole that names the operator's Service");
-  return command
-    .addOption(url.env('BERTH_URL').argParser(operatorUrl))
-    .addOption(role.env('BERTH_API_ROLE').default('berth-api'));
 }
 
 export function outputOption(...others: ('name' | 'wide')[]): Option {
@@ -128,12 +114,4 @@ export function shortDuration(text: string): number {
 /** In milliseconds. */
 export function duration(text: string): number {
   return milliseconds(text) || refuse(`Please ${durationAdvice}.`);
-}
-
-/** Credentials go to this address, so it must be encrypted or on this machine. */
-function operatorUrl(text: string): URL | undefined {
-  if (text === '') return undefined;
-  const url = URL.parse(text);
-  const isLocal = url?.protocol === 'http:' && /^(localhost|127(\.\d+){3}|\[::1\])$/.test(url.hostname);
-  return url && (isLocal || url.protocol === 'https:') ? url : refuse('Write https://HOST, or http://127.0.0.1:PORT.');
 }

@@ -1,4 +1,4 @@
-import { Option } from 'commander';
+import { Option, type Command } from 'commander';
 import { defaultDatabaseUrl } from '../store/url.ts';
 
 export function databaseOption(description: string): Option {
@@ -8,10 +8,15 @@ export function databaseOption(description: string): Option {
   );
 }
 
-/** Lets a flag be given as BERTH_ITS_NAME too. */
+/** These said where the operator is, which no command needs to know any more. Scripts that pass them keep working. */
+export function withRetiredFlags(command: Command): Command {
+  return command.addOption(new Option('--url <url>').hideHelp()).addOption(new Option('--api-role <name>').hideHelp());
+}
+
+/** Lets a flag also be set as an environment variable: --database-url as BERTH_DATABASE_URL. */
 export function withVariable(flag: Option): Option {
   const variable = `BERTH_${flag.name().toUpperCase().replaceAll('-', '_')}`;
-  // Manifests often set a variable to nothing where they mean to leave it out.
+  // Manifests often set a variable to the empty string where they mean to leave it unset.
   if (process.env[variable] === '') delete process.env[variable];
   return flag.env(variable);
 }

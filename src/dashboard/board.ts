@@ -1,17 +1,17 @@
-/** Chooses what the page shows, and joins each object with its history. */
+/** Selects the objects that the page shows, and joins each with its history. */
 import type { DevContainer } from '../api/devcontainer.ts';
 import type { Phase, Transition } from '../api/lifecycle.ts';
-import type { RunPhase, Watcher } from '../api/watcher.ts';
+import { isVerdict, type RunPhase, type Watcher } from '../api/watcher.ts';
 import { keyOf, type KubeObject } from '../kube/objects.ts';
-import type { attempt, Json } from '../server/answers.ts';
-import type { Report } from '../server/health.ts';
-import type { Followed } from './follow.ts';
-import type { Answer, OperatorFeed } from './operator-feed.ts';
+import type { HealthReport } from '../server/health.ts';
+import type { attempt, Json } from '../server/responses.ts';
+import type { Cached, HistoryCache } from './history-cache.ts';
+import type { Watched } from './watch.ts';
 
 const maxRows = 50;
-const maxSteps = 60;
+const maxItemsPerRow = 60;
 
-/** Rows come in this order, so what needs attention is first. An object without a status is in the last phase. */
+/** Rows are sorted by phase, with what needs attention first. An object without a status counts as in the last phase. */
 const workspaceOrder: Phase[] = [
   'failed',
   'degraded',
@@ -27,97 +27,115 @@ const watcherOrder: RunPhase[] = ['failed', 'timedOut', 'waiting', 'succeeded', 
 
 export interface Sources {
   context: string;
-  /** Every namespace when unset. */
-  namespace?: string;
-  workspaces: Followed<DevContainer>;
-  watchers: Followed<Watcher>;
-  feed: OperatorFeed;
+  /** The namespace of the command line or of the kubeconfig's context. */
+  namespace: string;
+  allNamespaces: boolean;
+  workspaces: Watched<DevContainer>;
+  watchers: Watched<Watcher>;
+  history: HistoryCache;
 }
 
-/** The phase that each section is narrowed to. */
+/** The phase that each section is filtered by. */
 export type Filter = { workspaces?: string; watchers?: string };
 
-export type Change = Omit<Transition, 'from'>;
-export type Try = Pick<Json<typeof attempt>, 'number' | 'outcome' | 'finishedAt' | 'summary'> & {
+export type TransitionItem = Omit<Transition, 'from'>;
+export type AttemptItem = Pick<Json<typeof attempt>, 'number' | 'outcome' | 'finishedAt' | 'summary'> & {
   observed?: object | null;
 };
 
-export interface Row<T, Step> {
+export interface Row<T, Item> {
   object: T;
   phase: string;
-  steps: Step[];
-  /** Why `steps` holds only what the status shows. */
-  problem?: string;
+  /** The end of the object's history, oldest first. */
+  items: Item[];
+  /** Why `items` holds only what the statuses showed. */
+  error?: string;
 }
 
-export interface Section<T, Step> {
+export interface Section<T, Item> {
   isLoaded: boolean;
-  problem?: string;
+  error?: string;
   counts: { phase: string; count: number }[];
-  rows: Row<T, Step>[];
-  /** How many more match than are shown. */
+  rows: Row<T, Item>[];
+  /** How many more objects match than are shown. */
   more: number;
 }
 
-/** How one browser tab looks at the board. */
-export interface Viewpoint {
+/** The state of one browser tab. */
+export interface ViewState {
   filter: Filter;
-  /** The UIDs of the rows that are opened. */
+  /** The UIDs of the expanded rows. */
   open: string[];
   now: Date;
 }
 
-export interface Board extends Viewpoint, Pick<Sources, 'context' | 'namespace'> {
-  health: Answer<Report>;
-  workspaces: Section<DevContainer, Change>;
-  watchers: Section<Watcher, Try>;
+export interface Board extends ViewState {
+  context: string;
+  /** Every namespace when unset. */
+  namespace?: string;
+  health: Cached<HealthReport | undefined>;
+  workspaces: Section<DevContainer, TransitionItem>;
+  watchers: Section<Watcher, AttemptItem>;
 }
 
-export function boardOf({ feed, workspaces, watchers, ...scope }: Sources, viewpoint: Viewpoint): Board {
-  const { filter } = viewpoint;
+export function boardOf({ history, context, namespace, ...sources }: Sources, view: ViewState): Board {
+  const { filter } = view;
+  const workspaces = sectionOf(sources.workspaces, workspaceOrder, filter.workspaces, (it) =>
+    transitionsOf(it, history),
+  );
+  const watchers = sectionOf(sources.watchers, watcherOrder, filter.watchers, (it) => attemptsOf(it, history));
+  // An operator may serve only some namespaces, and an object with a phase shows that it serves that object's.
+  const served = [...workspaces.rows, ...watchers.rows].find(({ object }) => object.status.phase);
   return {
-    ...scope,
-    ...viewpoint,
-    health: feed.health(),
-    workspaces: sectionOf(workspaces, workspaceOrder, filter.workspaces, (it) => changesOf(it, feed)),
-    watchers: sectionOf(watchers, watcherOrder, filter.watchers, (it) => triesOf(it, feed)),
+    ...view,
+    context,
+    namespace: sources.allNamespaces ? undefined : namespace,
+    health: history.health(served?.object.metadata.namespace ?? namespace),
+    workspaces,
+    watchers,
   };
 }
 
-function sectionOf<T extends KubeObject & { status: { phase?: string } }, Step>(
-  { objects, problem }: Followed<T>,
+function sectionOf<T extends KubeObject & { status: { phase?: string } }, Item>(
+  { objects, error }: Watched<T>,
   order: string[],
-  only: string | undefined,
-  historyOf: (object: T) => Pick<Row<T, Step>, 'steps' | 'problem'>,
-): Section<T, Step> {
+  onlyPhase: string | undefined,
+  historyOf: (object: T) => Pick<Row<T, Item>, 'items' | 'error'>,
+): Section<T, Item> {
   const byName = [...(objects?.values() ?? [])].sort((a, b) => (keyOf(a.metadata) < keyOf(b.metadata) ? -1 : 1));
   const groups = Map.groupBy(byName, ({ status }) => status.phase ?? order.at(-1));
   const matching = order
-    .filter((phase) => !only || phase === only)
+    .filter((phase) => !onlyPhase || phase === onlyPhase)
     .flatMap((phase) => groups.get(phase)?.map((object) => ({ object, phase })) ?? []);
   return {
     isLoaded: objects !== undefined,
-    problem,
+    error,
     counts: order.flatMap((phase) => (groups.has(phase) ? { phase, count: groups.get(phase)!.length } : [])),
     rows: matching.slice(0, maxRows).map((row) => ({ ...row, ...historyOf(row.object) })),
     more: Math.max(matching.length - maxRows, 0),
   };
 }
 
-/** The status has the newest transitions, also those that wait for the database, and the history the ones before. */
-function changesOf({ metadata, status }: DevContainer, feed: OperatorFeed): { steps: Change[]; problem?: string } {
-  const shown = status.transitions ?? [];
-  const firstShown = shown[0]?.seq ?? Number.POSITIVE_INFINITY;
-  if (!shown[0]?.from) return { steps: shown.slice(-maxSteps) };
-  const { value, problem } = feed.tail<Change>(metadata, 'devcontainers/{name}/transitions', { tail: maxSteps });
-  const earlier = value?.items.filter(({ id, seq }) => seq! < firstShown && !shown.some((it) => it.id === id)) ?? [];
-  return { steps: [...earlier, ...shown].slice(-maxSteps), problem };
+/** Transitions that wait for the database have no number yet, and come last. */
+function transitionsOf(
+  { metadata: { namespace, name, uid }, status: { transitions = [] } }: DevContainer,
+  history: HistoryCache,
+): { items: TransitionItem[]; error?: string } {
+  const query = { namespace, path: `devcontainers/${name}/transitions`, uid, tail: maxItemsPerRow };
+  const recorded = transitions.filter(({ seq }) => seq !== undefined);
+  const { value, error } = history.tail<TransitionItem>(query, recorded, ({ seq }) => seq!);
+  return { items: [...value, ...transitions.slice(recorded.length)].slice(-maxItemsPerRow), error };
 }
 
-function triesOf({ metadata, status }: Watcher, feed: OperatorFeed): { steps: Try[]; problem?: string } {
-  const { run, attempts, lastAttempt: last } = status;
-  if (!attempts) return { steps: [] };
-  const { value, problem } = feed.tail<Try>(metadata, 'watchers/{name}/attempts', { run, tail: maxSteps });
-  const shown = last ? [{ ...last, finishedAt: last.at }] : [];
-  return { steps: value?.items ?? shown, problem };
+/** A status counts an attempt as soon as it starts, and describes it once it has finished. */
+function attemptsOf(
+  { metadata: { namespace, name, uid }, status: { phase, run, attempts = 0, lastAttempt } }: Watcher,
+  history: HistoryCache,
+): { items: AttemptItem[]; error?: string } {
+  const query = { namespace, path: `watchers/${name}/attempts`, uid, run, tail: maxItemsPerRow };
+  const finished = lastAttempt ? [{ ...lastAttempt, finishedAt: lastAttempt.at }] : [];
+  const { value, error } = history.tail<AttemptItem>(query, finished, ({ number }) => number);
+  const isInProgress = !isVerdict(phase) && attempts > (lastAttempt?.number ?? 0);
+  const inProgress = isInProgress ? [{ number: attempts, outcome: null, finishedAt: null, summary: null }] : [];
+  return { items: [...value, ...inProgress].slice(-maxItemsPerRow), error };
 }

@@ -1,18 +1,20 @@
-/** Lets Kubernetes say who a caller is and what they may do. Berth has no users or rights of its own. */
+/**
+ * Authenticates and authorizes callers of the HTTP API by asking Kubernetes. Berth has no users or rights of its own.
+ * It accepts only service account tokens, since a person's token may open far more than the cluster, and only on
+ * connections that cannot be read on the network.
+ */
 import { hash } from 'node:crypto';
-import type {
-  V1ConfigMap,
-  V1ResourceAttributes,
-  V1SubjectAccessReview,
-  V1TokenReview,
-  V1UserInfo,
-} from '@kubernetes/client-node';
+import type { Socket } from 'node:net';
+import { TLSSocket } from 'node:tls';
+import type { HttpBindings } from '@hono/node-server';
+import type { V1ResourceAttributes, V1SubjectAccessReview, V1TokenReview, V1UserInfo } from '@kubernetes/client-node';
+import type { Context } from 'hono';
+import ipaddr from 'ipaddr.js';
 import { LRUCache } from 'lru-cache';
 import { group } from '../api/resource.ts';
 import type { KubeClient } from '../kube/client.ts';
 import type { Kind } from '../kube/objects.ts';
-import { credentialsHeader, holderOf } from './credentials.ts';
-import { refusal } from './errors.ts';
+import { httpError } from './errors.ts';
 
 const tokenReviews: Kind<V1TokenReview> = {
   apiVersion: 'authentication.k8s.io/v1',
@@ -25,49 +27,54 @@ const accessReviews: Kind<V1SubjectAccessReview> = {
   plural: 'subjectaccessreviews',
 };
 
-/** Where the API server publishes whose client certificates it accepts, for servers that follow its lead. */
-const authoritiesPath = '/api/v1/namespaces/kube-system/configmaps/extension-apiserver-authentication';
-
 export type Right = Required<Pick<V1ResourceAttributes, 'verb' | 'resource' | 'namespace'>> & { name?: string };
 
-export class Access {
-  readonly #client: KubeClient;
-  /** Only what was allowed is remembered, and briefly: a new right counts at once, a revoked one within seconds. */
-  readonly #allowed = new LRUCache<string, true>({ max: 10_000, ttl: 5000 });
+/** Rejects with 401 or 403 unless the sender of the request has the right. */
+export type Authorize = (c: Context, right: Right) => Promise<void>;
 
-  constructor(client: KubeClient) {
-    this.#client = client;
-  }
-
-  /** Rejects with 401 or 403 unless the sender of this request has the right. */
-  async require(request: { header(name: string): string | undefined }, right: Right): Promise<void> {
-    const credentials = request.header(credentialsHeader) ?? request.header('authorization') ?? '';
-    const key = hash('sha256', JSON.stringify([credentials, right]));
-    if (this.#allowed.has(key)) return;
-    const { username: user, uid, groups, extra } = await this.#identify(credentials, right);
-    const spec = { user, uid, groups, extra, resourceAttributes: { group, ...right } };
-    const { status } = await this.#client.create(accessReviews, undefined, { spec });
-    if (!status?.allowed) {
-      throw refusal(
+export function authorizeByToken(client: KubeClient): Authorize {
+  // Only successes are cached, and briefly: a new right counts at once, and a revoked one within seconds.
+  const allowed = new LRUCache<string, true>({ max: 10_000, ttl: 5000 });
+  return async (c, right) => {
+    if (!isConfidential((c.env as HttpBindings).incoming.socket)) {
+      throw httpError(
         403,
-        `${user} may not ${right.verb} ${right.resource}.${group} in the namespace ${right.namespace}`,
+        "tokens must not cross the network unencrypted: use the operator's TLS port, or a port-forward",
       );
     }
-    this.#allowed.set(key, true);
-  }
+    const token = tokenOf(c);
+    const key = hash('sha256', JSON.stringify([token, right]));
+    if (allowed.has(key)) return;
+    const { username: user, uid, groups, extra } = await serviceAccountOf(client, token);
+    const spec = { user, uid, groups, extra, resourceAttributes: { group, ...right } };
+    const { status } = await client.create(accessReviews, undefined, { spec });
+    const { verb, resource, namespace } = right;
+    if (!status?.allowed)
+      throw httpError(403, `${user} may not ${verb} ${resource}.${group} in the namespace ${namespace}`);
+    allowed.set(key, true);
+  };
+}
 
-  async #identify(credentials: string, { verb }: Right): Promise<V1UserInfo> {
-    const [, token, proof] = /^(?:Bearer +(\S+)|Certificate +(\S+))$/i.exec(credentials) ?? [];
-    if (token) return this.#reviewToken(token);
-    if (!proof) throw refusal(401, 'send a Kubernetes token in the header "Authorization: Bearer TOKEN"');
-    if (verb !== 'get' && verb !== 'list') throw refusal(401, 'a certificate can only read here: send a token');
-    const { data } = await this.#client.json<V1ConfigMap>({ path: authoritiesPath });
-    return holderOf(proof, data?.['client-ca-file'] ?? '', new Date());
-  }
+/** The API server's service proxy drops `Authorization`, so the token may also come in a header of Berth's own. */
+export function tokenOf({ req }: Context): string {
+  const token = /^Bearer +(\S+)$/i.exec(req.header('berth-authorization') ?? req.header('authorization') ?? '')?.[1];
+  if (!token) throw httpError(401, 'send the token of a service account in the header "Authorization: Bearer TOKEN"');
+  return token;
+}
 
-  async #reviewToken(token: string): Promise<V1UserInfo> {
-    const { status } = await this.#client.create(tokenReviews, undefined, { spec: { token } });
-    if (!status?.authenticated) throw refusal(401, 'the cluster does not accept this token');
-    return status.user!;
-  }
+/** A port-forward, and a sidecar that terminates TLS, connect from the loopback address. */
+function isConfidential(socket: Socket): boolean {
+  const address = socket.remoteAddress;
+  return socket instanceof TLSSocket || (address !== undefined && ipaddr.process(address).range() === 'loopback');
+}
+
+async function serviceAccountOf(client: KubeClient, token: string): Promise<V1UserInfo> {
+  const { status } = await client.create(tokenReviews, undefined, { spec: { token } });
+  if (!status?.authenticated) throw httpError(401, 'the cluster does not accept this token');
+  const user = status.user!;
+  if (user.username?.startsWith('system:serviceaccount:')) return user;
+  throw httpError(
+    401,
+    `${user.username} is not a service account, and Berth accepts no other token: use "berth history", or "kubectl create token"`,
+  );
 }

@@ -1,5 +1,5 @@
 import { HTTPException } from 'hono/http-exception';
 
-export function refusal(status: 400 | 401 | 403 | 404 | 409 | 503, message: string): HTTPException {
+export function httpError(status: 400 | 401 | 403 | 404 | 409 | 503, message: string): HTTPException {
   return new HTTPException(status, { message });
 }

@@ -2,62 +2,59 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
 import type { KubeClient } from '../kube/client.ts';
 import type { History } from '../store/history.ts';
-import type { health, Json } from './answers.ts';
+import type { healthReport, Json } from './responses.ts';
 
-export type Report = Json<typeof health>;
+export type HealthReport = Json<typeof healthReport>;
 
 export interface HealthSources {
   client: KubeClient;
   history: History;
   informers: { current: boolean; synced: Promise<unknown> }[];
-  /** The writer of the current term, while this replica leads. */
+  /** The database writer, while this replica is the leader. */
   writer(): { available: boolean } | undefined;
 }
 
-const answerWithinMs = 2000;
+const pingTimeoutMs = 2000;
 
 export class Health {
-  /** A standby is ready too, and the database has no say: workspaces are served without it. */
+  /** True once the caches have synced, also on a standby and without the database: workspaces do not need it. */
   isReady = false;
   readonly #sources: HealthSources;
-  /** The route needs no login, so however often it is called, the cluster and the database are asked rarely. */
-  readonly #answers: LRUCache<'kubernetes' | 'store', { answers: boolean }>;
+  /** /health needs no login, so the pings are cached: no caller can put load on the cluster or the database. */
+  readonly #pings: LRUCache<'kubernetes' | 'store', { responds: boolean }>;
 
   constructor(sources: HealthSources) {
     this.#sources = sources;
     void Promise.all(sources.informers.map(({ synced }) => synced)).then(() => (this.isReady = true));
-    const asks = {
-      kubernetes: () => sources.client.json({ path: '/version', timeoutMs: answerWithinMs }),
+    const ping = {
+      kubernetes: () => sources.client.json({ path: '/version', timeoutMs: pingTimeoutMs }),
       store: () => sources.history.ping(),
     };
-    const fetchMethod = async (link: keyof typeof asks): Promise<{ answers: boolean }> => {
-      const answered = asks[link]().then(
+    const fetchMethod = async (dependency: keyof typeof ping): Promise<{ responds: boolean }> => {
+      const responded = ping[dependency]().then(
         () => true,
         () => false,
       );
-      return { answers: await Promise.race([answered, sleep(answerWithinMs, false, { ref: false })]) };
+      return { responds: await Promise.race([responded, sleep(pingTimeoutMs, false, { ref: false })]) };
     };
-    this.#answers = new LRUCache({ max: 2, ttl: 500, fetchMethod });
+    this.#pings = new LRUCache({ max: 2, ttl: 500, fetchMethod });
   }
 
-  async report(): Promise<Report> {
-    const { informers } = this.#sources;
+  async report(): Promise<HealthReport> {
     const [cluster, database] = await Promise.all([
-      this.#answers.forceFetch('kubernetes'),
-      this.#answers.forceFetch('store'),
+      this.#pings.forceFetch('kubernetes'),
+      this.#pings.forceFetch('store'),
     ]);
     const writer = this.#sources.writer();
-    const kubernetes = linkOf(
-      cluster.answers,
-      informers.every(({ current }) => current),
-    );
-    const store = linkOf(database.answers, writer?.available ?? true);
+    const isWatching = this.#sources.informers.every(({ current }) => current);
+    const kubernetes = connectionState(cluster.responds, isWatching);
+    const store = connectionState(database.responds, writer?.available ?? true);
     const status = kubernetes === 'connected' && store === 'connected' ? 'ok' : 'degraded';
     return { status, uptimeSeconds: Math.floor(process.uptime()), leader: writer !== undefined, kubernetes, store };
   }
 }
 
-function linkOf(answers: boolean, works: boolean): Report['store'] {
-  if (!answers) return 'disconnected';
+function connectionState(responds: boolean, works: boolean): HealthReport['store'] {
+  if (!responds) return 'disconnected';
   return works ? 'connected' : 'degraded';
 }

@@ -12,10 +12,10 @@ import { firstRun, searchRuns, type RunFilter } from './run-search.ts';
 export type DevContainerRecord = Omit<DevContainerState, 'id' | 'memory' | 'transitionId'>;
 
 /** The newest object of that name, or the one with that UID if it had that name. */
-export type Named = Ref & { uid?: string };
+export type ObjectRef = Ref & { uid?: string };
 
 /** A page, or the newest `tail` items, which are still oldest first. */
-export type Portion = Paging & { tail?: number };
+export type Slice = Paging & { tail?: number };
 
 type Lookup = { where: object; orderBy?: object[] };
 
@@ -41,21 +41,21 @@ export class History {
     return page(rows, paging, ({ createdAt, id }) => [createdAt.getTime(), id], recordOf);
   }
 
-  async devContainer({ uid, ...ref }: Named): Promise<DevContainerRecord | undefined> {
+  async devContainer({ uid, ...ref }: ObjectRef): Promise<DevContainerRecord | undefined> {
     const query: Lookup = uid ? { where: { uid } } : newest(ref);
     const row = await this.#database.use((db) => db.devContainerState.findFirst(query));
     return isOf(row, ref) ? recordOf(row) : undefined;
   }
 
-  async transitions(uid: string, portion: Portion): Promise<Page<Transition>> {
-    const where = { uid, seq: { gt: countsOf(portion.after)[0] } };
+  async transitions(uid: string, slice: Slice): Promise<Page<Transition>> {
+    const where = { uid, seq: { gt: countsOf(slice.after)[0] } };
     const rows = await this.#database.use((db) =>
-      db.devContainerTransition.findMany({ where, orderBy: { seq: 'asc' }, take: takeOf(portion) }),
+      db.devContainerTransition.findMany({ where, orderBy: { seq: 'asc' }, take: takeOf(slice) }),
     );
-    return page(rows, portion, ({ seq }) => [seq], transitionOf);
+    return page(rows, slice, ({ seq }) => [seq], transitionOf);
   }
 
-  async watcherUid({ uid, ...ref }: Named): Promise<string | undefined> {
+  async watcherUid({ uid, ...ref }: ObjectRef): Promise<string | undefined> {
     const row = await this.#database.use((db) => (uid ? firstRun(db, uid) : db.watcherRun.findFirst(newest(ref))));
     return isOf(row, ref) ? row.uid : undefined;
   }
@@ -64,23 +64,23 @@ export class History {
     return this.#database.use((db) => searchRuns(db, filter, paging));
   }
 
-  attempts(uid: string, onlyRun: number | undefined, portion: Portion): Promise<Page<Attempt>> {
+  attempts(uid: string, onlyRun: number | undefined, slice: Slice): Promise<Page<Attempt>> {
     return this.#database.use(async (db) => {
       const find = (where: Prisma.WatcherAttemptWhereInput, take: number): Promise<WatcherAttempt[]> =>
         db.watcherAttempt.findMany({ where: { uid, ...where }, orderBy: [{ run: 'asc' }, { number: 'asc' }], take });
-      const take = takeOf(portion);
-      const [run, number] = countsOf(portion.after);
+      const take = takeOf(slice);
+      const [run, number] = countsOf(slice.after);
       const rows = await find({ run: onlyRun ?? run, number: { gt: number } }, take);
       // A second stretch; one query with OR would read the run from its start.
       if (run !== undefined && onlyRun === undefined && rows.length < take)
         rows.push(...(await find({ run: { gt: run } }, take - rows.length)));
-      return page(rows, portion, (row) => [row.run, row.number], attemptOf);
+      return page(rows, slice, (row) => [row.run, row.number], attemptOf);
     });
   }
 }
 
 /** Prisma takes a negative number of rows from the end. */
-function takeOf({ limit, tail }: Portion): number {
+function takeOf({ limit, tail }: Slice): number {
   return tail ? -tail : limit + 1;
 }
 

@@ -1,6 +1,7 @@
 import test from 'ava';
 import { devContainers } from '../../src/api/devcontainer.ts';
 import { chartRoles } from '../support/chart-roles.ts';
+import { cli } from '../support/cli.ts';
 import { serve } from '../support/target.ts';
 import { until } from '../support/wait.ts';
 import { sharedWorld } from '../support/world.ts';
@@ -33,6 +34,7 @@ test('the history allows what RBAC allows, and nothing else', async (t) => {
   );
   for (const path of [
     'devcontainers',
+    'devcontainers?limit=wrong',
     'devcontainers/other',
     'watchers',
     'watchers/mine/attempts',
@@ -42,6 +44,12 @@ test('the history allows what RBAC allows, and nothing else', async (t) => {
     t.is(status, 403, path);
     t.regex(body.error, /narrow may not/);
   }
+});
+
+test("the operator's role is enough to respond to the berth command", async (t) => {
+  await w.devContainer('asked', { state: 'stopped' });
+  await w.phase('asked', 'stopped');
+  t.regex((await cli(w, 'history dc/asked')).stdout, /stopped .* StopRequested/);
 });
 
 test('a name means its newest object, uid picks an older one, and lists are paged', async (t) => {

@@ -3,8 +3,7 @@ import * as fc from 'fast-check';
 import { pino } from 'pino';
 import { requestsFor } from '../../bench/history/requests.ts';
 import { seed } from '../../bench/history/seed.ts';
-import { historyRoutes } from '../../src/server/history.ts';
-import { serve } from '../../src/server/route.ts';
+import { historyRoutes } from '../../src/server/history-routes.ts';
 import { Database } from '../../src/store/database.ts';
 import { History } from '../../src/store/history.ts';
 import { searchRuns } from '../../src/store/run-search.ts';
@@ -71,7 +70,7 @@ for (const provider of providers) {
   test(`${provider}: the history that is measured answers every request, its tail, and a cursor from another list`, async (t) => {
     const database = await open(t, provider);
     await seed(database.driver, 12_000);
-    const app = serve(historyRoutes(new History(database)), { require: async () => {} });
+    const app = historyRoutes(new History(database), async () => {});
     const ask = (path) => app.request(`/api/v1/namespaces/${path}`);
     const items = async (path) => (await (await ask(`main/${path}`)).json()).items;
     for (const request of requestsFor(12_000)) t.is((await ask(request.replace('LIMIT', 1))).status, 200, request);

@@ -28,5 +28,9 @@ export async function installInto({ namespace }, values = {}) {
 export async function uninstallFrom({ namespace }) {
   await run('helm', ['uninstall', 'berth', '--namespace', namespace]);
   const kinds = 'validatingadmissionpolicies,validatingadmissionpolicybindings';
-  await run('kubectl', ['delete', kinds, `berth-${namespace}-watchers`, `berth-${namespace}-workspaces`]);
+  await run('kubectl', [
+    'delete',
+    kinds,
+    ...['history', 'volumes', 'watchers', 'workspaces'].map((name) => `berth-${namespace}-${name}`),
+  ]);
 }

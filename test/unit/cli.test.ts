@@ -1,6 +1,3 @@
-import { execFileSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import test from 'ava';
 import * as fc from 'fast-check';
 import { parseAllDocuments } from 'yaml';
@@ -10,8 +7,6 @@ import { span, table } from '../../src/cli/output/table.ts';
 import { findRetained, isUnusedFor } from '../../src/cli/volumes/inventory.ts';
 import { nameFor } from '../../src/cli/workspace/checkout.ts';
 import { needsWaking, progressTo } from '../../src/cli/workspace/progress.ts';
-import { holderOf, proofOf } from '../../src/server/credentials.ts';
-import { folderWith } from '../support/files.ts';
 import { berth, run } from '../support/process.ts';
 import { forAll } from '../support/property.ts';
 
@@ -49,7 +44,6 @@ test('a mistake on the command line gets one line that says what to write', asyn
     'stop ../pods': /lower-case letters/,
     'wait A,b': /lower-case letters/,
     'forward api 70000': /from 1 to 65535/,
-    'history api --url http://example.invalid': /Write https:/,
     'history job/a': /dc\/NAME or watcher\/NAME/,
     'wait --http http://a --tcp a:1': /cannot be used with/,
     'volumes prune --unused-for 30': /such as 500ms/,
@@ -127,33 +121,4 @@ test('a volume is retained only if nothing owns, names or mounts it', (t) => {
   const pools = [{ metadata: { namespace: 'a' }, spec: { template: { workspaces: [{ claimName: 'templated' }] } } }];
   t.deepEqual(findRetained(all, { devContainers, pods, projects, pools }), [all[0]]);
   t.false(isUnusedFor(all[0], 1, new Date()));
-});
-
-test("a proof stands only for a current client certificate of the cluster's authority, signed just now with its key", (t) => {
-  const cwd = folderWith(t);
-  function issue(name, subject, more = '', type = 'ed25519') {
-    const line = `req -x509 -newkey ${type} -nodes -keyout ${name}.key -out ${name}.crt -subj ${subject} ${more}`;
-    execFileSync('openssl', line.trim().split(' '), { cwd, stdio: 'pipe' });
-    return ['crt', 'key'].map((ending) => readFileSync(join(cwd, `${name}.${ending}`), 'utf8'));
-  }
-  const [authority] = issue('ca', '/CN=ca', '-days 9');
-  issue('twin', '/CN=ca');
-  const signed = '-days 1 -CA ca.crt -CAkey ca.key -addext extendedKeyUsage=';
-  const ann = issue('ann', '/CN=ann/O=a/O=b', `${signed}clientAuth`, 'rsa:2048');
-  const server = issue('server', '/CN=ann', `${signed}serverAuth`);
-  const forged = issue('forged', '/CN=ann', '-CA twin.crt -CAkey twin.key');
-  const after = (minutes) => new Date(Date.now() + minutes * 60_000);
-  const refusal = (proof, now = after(0)) => t.throws(() => holderOf(proof, authority, now)).message;
-
-  t.deepEqual(holderOf(proofOf(...ann, after(0)), forged[0] + authority, after(1)), {
-    username: 'ann',
-    groups: ['a', 'b', 'system:authenticated'],
-  });
-  t.regex(refusal(proofOf(...forged, after(0))), /not issued/);
-  t.regex(refusal(proofOf(...server, after(0))), /not that of a user/);
-  t.regex(refusal(proofOf(ann[0], forged[1], after(0))), /not signed/);
-  t.regex(refusal(proofOf(...ann, after(-6)).replace(/\.\d+\./, `.${Date.now()}.`)), /not signed/);
-  t.regex(refusal('nonsense'), /not signed/);
-  t.regex(refusal(proofOf(...ann, after(-6))), /check the clock/);
-  t.regex(refusal(proofOf(...ann, after(3000)), after(3000)), /expired/);
 });

@@ -1,4 +1,4 @@
-# What `resource` checks may look at by default, besides Berth's own kinds. The value checkKinds adds more.
+# What `resource` checks may read by default, besides Berth's own kinds. The value checkKinds adds more.
 - { group: '', kind: ConfigMap, resource: configmaps }
 - { group: '', kind: PersistentVolumeClaim, resource: persistentvolumeclaims }
 - { group: '', kind: Pod, resource: pods }

@@ -1,9 +1,9 @@
-{{/* Begins the name of whatever lies outside the release's namespace, so that two releases do not collide. */}}
+{{/* The prefix of every name outside the release's namespace, so that two releases do not collide. */}}
 {{- define "berth.prefix" -}}
 {{ eq .Release.Namespace "berth-system" | ternary "berth" (print "berth-" .Release.Namespace) }}
 {{- end }}
 
-{{/* The name, labels and annotations of an object. Takes name, and optionally namespace, labels, and annotations or kept. */}}
+{{/* The name, labels and annotations of an object. Takes name, and optionally namespace, labels and kept. */}}
 {{- define "berth.metadata" -}}
 metadata:
   name: {{ .name }}
@@ -19,9 +19,6 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
-  {{- else if .annotations }}
-  annotations:
-    {{- toYaml .annotations | nindent 4 }}
   {{- end }}
 {{- end }}
 
@@ -54,12 +51,13 @@ metadata:
 {{- toJson $crds }}
 {{- end }}
 
-{{/* Berth's resources as a JSON list. Takes a list: the root, and a subresource or "". */}}
+{{/* Berth's resources as a JSON list, without HistoryRequests. Takes a list: the root, and a subresource or "". */}}
 {{- define "berth.resources" -}}
 {{- $subresource := last . }}
 {{- $names := list }}
 {{- range include "berth.crds" (first .) | fromJsonArray }}
-{{- if not $subresource }}
+{{- if eq .spec.names.kind "HistoryRequest" }}
+{{- else if not $subresource }}
 {{- $names = append $names .spec.names.plural }}
 {{- else if hasKey ((first .spec.versions).subresources | default dict) $subresource }}
 {{- $names = append $names (print .spec.names.plural "/" $subresource) }}
@@ -68,7 +66,7 @@ metadata:
 {{- toJson $names }}
 {{- end }}
 
-{{/* Every kind that a `resource` check may look at, as a JSON list. */}}
+{{/* Every kind that a `resource` check may read, as a JSON list. */}}
 {{- define "berth.checkKinds" -}}
 {{- range .Values.checkKinds }}
 {{- if and (not .group) (eq .resource "secrets") }}

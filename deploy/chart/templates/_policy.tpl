@@ -1,7 +1,11 @@
 {{/*
-An admission policy and its binding. Takes root, name, resources, and checks: the template with its variables and validations.
-For other resources than Berth's it also takes group, and when: the expression that says which writes it is about.
-It is kept on uninstall, like the CRDs: what is written meanwhile is run by the next install.
+An admission policy and its binding. It takes:
+  root, name, resources
+  checks         the name of the template with its variables and validations
+  group          optional: the API group of the resources, if it is not berth.dev
+  when           optional: a CEL expression that selects the writes to check
+  allNamespaces  optional: bind it also where this release does not serve
+An uninstall keeps it, like the CRDs, because the next install acts on whatever is written in between.
 */}}
 {{- define "berth.policy" }}
 {{- $metadata := include "berth.metadata" (dict "name" (print (include "berth.prefix" .root) "-" .name) "kept" true) }}
@@ -13,14 +17,14 @@ spec:
   failurePolicy: Fail
   matchConstraints:
     resourceRules:
-      - apiGroups: [{{ if .when }}{{ quote .group }}{{ else }}berth.dev{{ end }}]
+      - apiGroups: [{{ if hasKey . "group" }}{{ quote .group }}{{ else }}berth.dev{{ end }}]
         apiVersions: ["*"]
         operations: [CREATE, UPDATE]
         resources: {{ toJson .resources }}
   matchConditions:
     - name: not-the-operator
       expression: request.userInfo.username != 'system:serviceaccount:{{ .root.Release.Namespace }}:berth'
-    # Labels, owners and finalizers stay open to the garbage collector and its like.
+    # Other writes, such as the garbage collector's to owners and finalizers, need no further right.
     - name: makes-berth-act
       expression: >-
         {{- if .when }}
@@ -38,7 +42,7 @@ kind: ValidatingAdmissionPolicyBinding
 spec:
   policyName: {{ include "berth.prefix" .root }}-{{ .name }}
   validationActions: [Deny]
-  {{- with .root.Values.namespaces }}
+  {{- with and (not .allNamespaces) .root.Values.namespaces }}
   matchResources:
     namespaceSelector:
       matchExpressions:

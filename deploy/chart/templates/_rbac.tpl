@@ -1,4 +1,4 @@
-{{/* Takes root, name, rules, and optionally namespace and subject. Without a namespace the role is cluster-wide. */}}
+{{/* A role, bound to the operator. Takes root, name, rules, and optionally namespace. Without a namespace the role is cluster-wide. */}}
 {{- define "berth.grant" }}
 {{- $kind := empty .namespace | ternary "ClusterRole" "Role" }}
 ---
@@ -16,5 +16,7 @@ roleRef:
   kind: {{ $kind }}
   name: {{ .name }}
 subjects:
-  {{- .subject | default (dict "kind" "ServiceAccount" "name" "berth" "namespace" .root.Release.Namespace) | list | toYaml | nindent 2 }}
+  - kind: ServiceAccount
+    name: berth
+    namespace: {{ quote .root.Release.Namespace }}
 {{- end }}

@@ -11,7 +11,7 @@ spec:
       maxSurge: 1
       maxUnavailable: 0
     {{- else }}
-    # The old pod has to let go of the volume first.
+    # The old pod must release the volume first.
     type: Recreate
     {{- end }}
   selector:
@@ -27,7 +27,7 @@ spec:
       {{- end }}
     spec:
       serviceAccountName: berth
-      # Links to the Service berth would be variables named BERTH_…, which are the operator's settings.
+      # Service links would add variables named BERTH_…, which the operator would read as flags.
       enableServiceLinks: false
       securityContext:
         {{- dict "runAsNonRoot" true "seccompProfile" (dict "type" "RuntimeDefault") "fsGroupChangePolicy" "OnRootMismatch" | merge (deepCopy .Values.podSecurityContext) | toYaml | nindent 8 }}
@@ -72,6 +72,7 @@ spec:
               "BUILD_REGISTRY" .Values.buildRegistry
               "RETENTION" .Values.retention
               "LOG_LEVEL" .Values.logLevel
+              "TLS_DIR" (empty .Values.tlsSecretName | ternary "" "/tls")
             }}
             {{- with $value }}
             - name: BERTH_{{ $name }}
@@ -84,7 +85,11 @@ spec:
           ports:
             - name: http
               containerPort: 8080
-          # It listens only after migrating, which may take long on a large database.
+            {{- if .Values.tlsSecretName }}
+            - name: https
+              containerPort: 8443
+            {{- end }}
+          # The operator listens only after migrating, which may take long on a large database.
           startupProbe:
             httpGet: {path: /healthz, port: http}
             periodSeconds: 1
@@ -114,6 +119,11 @@ spec:
             - name: database
               mountPath: /data
             {{- end }}
+            {{- if .Values.tlsSecretName }}
+            - name: tls
+              mountPath: /tls
+              readOnly: true
+            {{- end }}
             {{- with .Values.volumeMounts }}
             {{- toYaml . | nindent 12 }}
             {{- end }}
@@ -124,6 +134,11 @@ spec:
         - name: database
           persistentVolumeClaim:
             claimName: database
+        {{- end }}
+        {{- with .Values.tlsSecretName }}
+        - name: tls
+          secret:
+            secretName: {{ quote . }}
         {{- end }}
         {{- with .Values.volumes }}
         {{- toYaml . | nindent 8 }}

@@ -23,7 +23,7 @@ spec:
           for: 5m
           labels: {severity: critical}
           annotations:
-            summary: No replica of Berth leads. Running workspaces carry on, but nothing starts and no Watcher is tried.
+            summary: Berth has no leader. Running workspaces carry on, but nothing starts and no Watcher makes attempts.
         - alert: BerthStoreUnavailable
           expr: berth_store_connected{{ $own }} == 0
           for: 2m

@@ -11,6 +11,12 @@
 - apiGroups: [berth.dev]
   resources: [devcontainers]
   verbs: [delete]
+- apiGroups: [berth.dev]
+  resources: [historyrequests]
+  verbs: [list, watch, delete]
+- apiGroups: [berth.dev]
+  resources: [historyrequests/status]
+  verbs: [update]
 - apiGroups: [""]
   resources: [pods]
   verbs: [get, list, watch, create, patch, delete]
@@ -70,11 +76,6 @@
 - apiGroups: [authorization.k8s.io]
   resources: [subjectaccessreviews]
   verbs: [create]
-# Holds the authority that signs users' client certificates.
-- apiGroups: [""]
-  resources: [configmaps]
-  resourceNames: [extension-apiserver-authentication]
-  verbs: [get]
 {{- end }}
 
 {{- $prefix := include "berth.prefix" . }}

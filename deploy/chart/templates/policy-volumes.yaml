@@ -1,10 +1,10 @@
-{{- /* Two annotations of a volume say what its pods run, so whoever sets them could have made those pods. */}}
+{{- /* Two annotations of a volume say what its pods run, so whoever sets them must be allowed to create those pods. */}}
 
 {{- define "berth.checks.volumes" }}
 validations:
   - expression: authorizer.group('').resource('pods').namespace(request.namespace).check('create').allowed()
     reason: Forbidden
-    message: Berth makes pods from these annotations, so you need the right to create pods in this namespace
+    message: Berth creates pods from these annotations, so you need the right to create pods in this namespace
 {{- end }}
 
 {{- if .Values.cluster.admissionPolicies }}

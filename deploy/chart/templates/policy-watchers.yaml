@@ -1,4 +1,4 @@
-{{- /* Whoever writes a Watcher could have run its command, read its objects and read its Secrets. */}}
+{{- /* Whoever writes a Watcher must be allowed to run its command, read its objects and read its Secrets. */}}
 
 {{- define "berth.checks.watchers" }}
 {{- $plurals := dict }}
@@ -6,7 +6,7 @@
 {{- $_ := set $plurals (print .group "/" .kind) .resource }}
 {{- end }}
 variables:
-  # Which pod serves a DevContainer is not known yet, so that takes the right to exec into any.
+  # Which pod serves a DevContainer is not known yet, so it needs the right to exec into any.
   - name: pod
     expression: object.spec.?exec.?pod.orValue('')
   - name: target

@@ -1,4 +1,4 @@
-{{- /* Whoever writes a DevContainer, or anything that one is made from, could have made its pod. */}}
+{{- /* Whoever writes a DevContainer, a pool or a ProjectConfig must be allowed to create its pods. */}}
 
 {{- define "berth.checks.workspaces" }}
 variables:
@@ -9,7 +9,7 @@ variables:
 validations:
   - expression: authorizer.group('').resource('pods').namespace(request.namespace).check('create').allowed()
     reason: Forbidden
-    message: this makes pods on your behalf, so you need the right to create pods in this namespace
+    message: Berth creates pods from this object on your behalf, so you need the right to create pods in this namespace
   # A health check can be changed under a pod that keeps running.
   - expression: >-
       !variables.after.?health.?exec.hasValue() || variables.after.?health.?exec == variables.before.?health.?exec ||

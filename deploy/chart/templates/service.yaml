@@ -8,3 +8,8 @@ spec:
     - name: http
       port: 8080
       targetPort: http
+    {{- if .Values.tlsSecretName }}
+    - name: https
+      port: 8443
+      targetPort: https
+    {{- end }}

@@ -1,10 +1,12 @@
-{{- /* None of these may write a status. A ProjectConfig sets limits for a whole namespace, so it takes admin. */}}
+{{- /* None of these may write a status. A ProjectConfig sets limits for a whole namespace, so only admin may write it. */}}
 
 {{- if .Values.cluster.userRoles }}
 {{- $all := include "berth.resources" (list . "") | fromJsonArray }}
 {{- $scales := include "berth.resources" (list . "scale") | fromJsonArray }}
 {{- $write := list "create" "update" "patch" "delete" "deletecollection" }}
-{{- /* Kubernetes itself passes what view has on to edit, and what edit has on to admin. */}}
+{{- /* Without the admission policy, a HistoryRequest could carry a finalizer, which a viewer must not be able to set. */}}
+{{- $historyRole := .Values.cluster.admissionPolicies | ternary "view" "edit" }}
+{{- /* Kubernetes aggregates view into edit, and edit into admin. */}}
 {{- range $role, $rule := dict
   "view" (dict "resources" (concat $all $scales) "verbs" (list "get" "list" "watch"))
   "edit" (dict "resources" (concat (without $all "projectconfigs") $scales) "verbs" $write)
@@ -21,5 +23,11 @@ rules:
   - apiGroups: [berth.dev]
     resources: {{ toJson $rule.resources }}
     verbs: {{ toJson $rule.verbs }}
+  {{- if eq $role $historyRole }}
+  # For `berth history`. Without list and watch, nobody learns the random name of another's request.
+  - apiGroups: [berth.dev]
+    resources: [historyrequests]
+    verbs: [create, get, delete]
+  {{- end }}
 {{- end }}
 {{- end }}

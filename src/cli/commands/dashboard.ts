@@ -1,14 +1,17 @@
 import type { Command } from 'commander';
 import type { ConnectionFlags } from '../cluster/connection.ts';
-import { clusterCommand, connect, refuse, withOperatorFlags, type OperatorFlags } from '../flags.ts';
+import { clusterCommand, connect, refuse } from '../flags.ts';
+import { withRetiredFlags } from '../operator-flags.ts';
 import { launch } from '../output/open-link.ts';
 import { say } from '../output/terminal.ts';
 
-interface Flags extends ConnectionFlags, OperatorFlags {
+interface Flags extends ConnectionFlags {
   allNamespaces?: boolean;
   port: number;
   print?: boolean;
 }
+
+const historyTimeoutMs = 5000;
 
 export function dashboardCommand(): Command {
   const command = clusterCommand('dashboard', 'watch workspaces and Watchers in a browser', [
@@ -18,26 +21,27 @@ export function dashboardCommand(): Command {
     .option('-A, --all-namespaces', 'show every namespace')
     .option('--port <port>', 'where to serve the page on this machine; 0 is any free port', portNumber, 0)
     .option('--print', 'only print the address, and open no browser');
-  return withOperatorFlags(command).action(dashboard);
+  return withRetiredFlags(command).action(dashboard);
 }
 
 async function dashboard(flags: Flags): Promise<void> {
-  const [{ OperatorApi }, { serveDashboard }, { privateLink }] = await Promise.all([
-    import('../operator-api.ts'),
+  const [{ HistoryClient }, { serveDashboard }, { privateLink }] = await Promise.all([
+    import('../history/client.ts'),
     import('../../dashboard/serve.ts'),
     import('../../dashboard/private-link.ts'),
   ]);
   const { client, namespace } = await connect(flags);
-  // Ending by exit, rather than by the signal, lets the link's file be removed.
+  // Exit handlers, one of which removes the link's file, do not run when a signal kills the process.
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => process.exit());
   const url = await serveDashboard({
     client,
-    namespace: flags.allNamespaces ? undefined : namespace,
-    findOperator: () => OperatorApi.find(client, flags),
+    namespace,
+    allNamespaces: flags.allNamespaces ?? false,
+    history: new HistoryClient(client, historyTimeoutMs),
     port: flags.port,
   });
   console.log(url);
-  say('whoever has this address on this machine sees what you may see; Ctrl-C ends it');
+  say('anybody on this machine who has this address sees what you can see; press Ctrl-C to stop');
   if (!flags.print) await launch(privateLink(url));
 }
 

@@ -1,18 +1,10 @@
 import type { Command } from 'commander';
 import type { ConnectionFlags } from '../cluster/connection.ts';
-import {
-  clusterCommand,
-  connect,
-  objectName,
-  outputOption,
-  refuse,
-  wholeNumber,
-  withOperatorFlags,
-  type OperatorFlags,
-} from '../flags.ts';
+import { clusterCommand, connect, objectName, outputOption, refuse, wholeNumber } from '../flags.ts';
 import type { HistoryFlags, Subject } from '../history/show.ts';
+import { withRetiredFlags } from '../operator-flags.ts';
 
-type Named = Omit<Subject, 'namespace'>;
+type SubjectName = Omit<Subject, 'namespace'>;
 
 export function historyCommand(): Command {
   const command = clusterCommand(
@@ -21,30 +13,27 @@ export function historyCommand(): Command {
     [
       'berth history api',
       'berth history watcher/import-done --run 2',
-      'berth history                  # all that the namespace has had, with UIDs',
+      'berth history                  # every object, also deleted ones, with its UID',
     ],
   )
-    .argument('[name]', 'NAME, dc/NAME or watcher/NAME', named)
+    .argument('[name]', 'NAME, dc/NAME or watcher/NAME', subjectName)
     .option('--uid <uid>', 'an earlier object of that name')
     .option('--run <number>', 'only this run of a Watcher', wholeNumber)
     .addOption(outputOption());
-  return withOperatorFlags(command).action(history);
+  return withRetiredFlags(command).action(history);
 }
 
-async function history(
-  subject: Named | undefined,
-  flags: ConnectionFlags & OperatorFlags & HistoryFlags,
-): Promise<void> {
-  const [{ OperatorApi }, { showHistory, showIndex }] = await Promise.all([
-    import('../operator-api.ts'),
+async function history(subject: SubjectName | undefined, flags: ConnectionFlags & HistoryFlags): Promise<void> {
+  const [{ HistoryClient }, { showHistory, showIndex }] = await Promise.all([
+    import('../history/client.ts'),
     import('../history/show.ts'),
   ]);
   const { client, namespace } = await connect(flags);
-  const api = await OperatorApi.find(client, flags);
-  await (subject ? showHistory(api, { ...subject, namespace }, flags) : showIndex(api, namespace, flags));
+  const source = new HistoryClient(client);
+  await (subject ? showHistory(source, { ...subject, namespace }, flags) : showIndex(source, namespace, flags));
 }
 
-function named(text: string): Named {
+function subjectName(text: string): SubjectName {
   const [, workspace, watcher, name] =
     /^(?:(dc|devcontainers?)\/|(watchers?)\/)?([^/]*)$/.exec(text) ?? refuse('Write NAME, dc/NAME or watcher/NAME.');
   return { name: objectName(name!), plural: workspace ? 'devcontainers' : watcher ? 'watchers' : undefined };

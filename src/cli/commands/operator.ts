@@ -21,6 +21,10 @@ export function operatorCommand(): Command {
     new Option('--listen <host:port>', 'where to serve HTTP')
       .argParser(address)
       .default(address('127.0.0.1:8080'), '127.0.0.1:8080'),
+    new Option('--tls-dir <folder>', 'also serve HTTPS, with the tls.crt and tls.key in this folder').argParser(filled),
+    new Option('--tls-listen <host:port>', 'where to serve HTTPS')
+      .argParser(address)
+      .default(address(':8443'), ':8443'),
     new Option('--lease-namespace <name>', "where the Lease is (default: the pod's, else the kubeconfig's)").argParser(
       namespaceName,
     ),

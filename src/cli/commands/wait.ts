@@ -8,16 +8,15 @@ import {
   outputOption,
   refuse,
   wholeNumber,
-  withOperatorFlags,
   durationText,
-  type OperatorFlags,
   type OutputFlags,
 } from '../flags.ts';
+import { withRetiredFlags } from '../operator-flags.ts';
 import { printData } from '../output/table.ts';
 import { coloured, printable } from '../output/terminal.ts';
 import type { WatcherFlags } from '../watcher/describe.ts';
 
-type Flags = ConnectionFlags & OperatorFlags & OutputFlags & WatcherFlags;
+type Flags = ConnectionFlags & OutputFlags & WatcherFlags;
 
 const checks = ['http', 'tcp', 'resource', 'exec', 'filename'];
 
@@ -50,7 +49,7 @@ export function waitCommand(): Command {
     .option('--max-attempts <number>', 'how many attempts the run may make', wholeNumber)
     .option('--run-id <text>', 'your own identifier for the run, kept in the history')
     .optionsGroup('Options:');
-  return withOperatorFlags(command).action(wait);
+  return withRetiredFlags(command).action(wait);
 }
 
 async function wait(first: string | undefined, rest: string[], flags: Flags, command: Command): Promise<void> {
@@ -63,7 +62,7 @@ async function wait(first: string | undefined, rest: string[], flags: Flags, com
     import('../watcher/verdict.ts'),
   ]);
   const target = await startRun(await connect(flags), name, words, flags);
-  const watcher = await waitForVerdict(target, flags);
+  const watcher = await waitForVerdict(target);
   const { phase, reason, message = '' } = watcher.status;
   if (!(await printData(watcher, flags)))
     console.log(`${target.name} ${coloured(phase!)} (${reason}): ${printable(message)}`);

@@ -1,17 +1,12 @@
-/** What the command line reads of the operator's answers. */
-import type { Ref } from '../../kube/objects.ts';
-import type { attempt, Json, record, run, transition } from '../../server/answers.ts';
+/** The items of the history, as the command line reads them. */
+import type { attempt, devContainerRecord, Json, run, transition } from '../../server/responses.ts';
 
-export type WorkspaceItem = Json<typeof record>;
+export type WorkspaceItem = Json<typeof devContainerRecord>;
 export type TransitionItem = Json<typeof transition>;
 export type RunItem = Json<typeof run>;
 export type AttemptItem = Json<typeof attempt>;
 
-export function historyPath(plural: 'devcontainers' | 'watchers', { namespace, name }: Partial<Ref>): string {
-  return `/api/v1/namespaces/${namespace}/${plural}${name ? `/${name}` : ''}`;
-}
-
 export function summaryOf({ summary, observed }: { summary: string | null; observed?: object | null }): string {
   const values = Object.entries(observed ?? {}).map(([name, value]) => `${name}=${JSON.stringify(value)}`);
-  return [summary ?? 'under way', ...values].join('  ');
+  return [summary ?? 'in progress', ...values].join('  ');
 }

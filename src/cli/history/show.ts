@@ -2,20 +2,13 @@ import { UserError } from '../../errors.ts';
 import type { Ref } from '../../kube/objects.ts';
 import { hasCode } from '../../kube/transport.ts';
 import type { OutputFlags } from '../flags.ts';
-import type { OperatorApi } from '../operator-api.ts';
 import { printData, printList, span, table } from '../output/table.ts';
 import { coloured, printable, say } from '../output/terminal.ts';
-import {
-  historyPath,
-  summaryOf,
-  type AttemptItem,
-  type RunItem,
-  type TransitionItem,
-  type WorkspaceItem,
-} from './items.ts';
+import type { HistoryClient } from './client.ts';
+import { summaryOf, type AttemptItem, type RunItem, type TransitionItem, type WorkspaceItem } from './items.ts';
 
 export interface Subject extends Ref {
-  /** Either, when unset. */
+  /** When unset, whichever kind has an object of that name. */
   plural?: 'devcontainers' | 'watchers';
 }
 
@@ -24,25 +17,26 @@ export interface HistoryFlags extends OutputFlags {
   run?: number;
 }
 
-export async function showHistory(api: OperatorApi, subject: Subject, flags: HistoryFlags): Promise<void> {
+export async function showHistory(history: HistoryClient, subject: Subject, flags: HistoryFlags): Promise<void> {
   const { plural = flags.run === undefined ? undefined : 'watchers', name, namespace } = subject;
-  if (plural) return (plural === 'watchers' ? showRuns : showTransitions)(api, subject, flags);
-  const probes = [historyPath('devcontainers', subject), historyPath('watchers', subject)];
-  const [workspace, watcher] = await Promise.all(probes.map((path) => refusalAt(api, path, flags.uid)));
-  if (!workspace && !watcher)
+  if (plural) return (plural === 'watchers' ? showRuns : showTransitions)(history, subject, flags);
+  const [noWorkspace, noWatcher] = await Promise.all(
+    ['devcontainers', 'watchers'].map((it) => lookupError(history, namespace, `${it}/${name}`, flags.uid)),
+  );
+  if (!noWorkspace && !noWatcher)
     say(`this is the DevContainer; a Watcher has the same name, see "berth history watcher/${name}"`);
-  if (!workspace) return showTransitions(api, subject, flags);
-  if (!watcher) return showRuns(api, subject, flags);
+  if (!noWorkspace) return showTransitions(history, subject, flags);
+  if (!noWatcher) return showRuns(history, subject, flags);
   throw (
-    [workspace, watcher].find((refusal) => hasCode(refusal, 403)) ??
+    [noWorkspace, noWatcher].find((error) => hasCode(error, 403)) ??
     new UserError(`the history has nothing named ${name} in the namespace ${namespace}`)
   );
 }
 
-/** Every object that the namespace has or had, with the UID that picks it. */
-export async function showIndex(api: OperatorApi, namespace: string, flags: OutputFlags): Promise<void> {
-  const workspaces = await api.all<WorkspaceItem>(historyPath('devcontainers', { namespace }));
-  const runs = await api.all<RunItem>(historyPath('watchers', { namespace }));
+/** Every object that the namespace has or had, with the UID that selects it. */
+export async function showIndex(history: HistoryClient, namespace: string, flags: OutputFlags): Promise<void> {
+  const workspaces = await history.list<WorkspaceItem>(namespace, 'devcontainers');
+  const runs = await history.list<RunItem>(namespace, 'watchers');
   const items = [
     ...workspaces.map(({ name, uid, phase, createdAt }) => ({ kind: 'devcontainer', name, uid, phase, at: createdAt })),
     ...new Map(
@@ -57,9 +51,15 @@ export async function showIndex(api: OperatorApi, namespace: string, flags: Outp
   });
 }
 
-async function refusalAt(api: OperatorApi, path: string, uid: string | undefined): Promise<unknown> {
+/** Why the object cannot be read, if it is unknown or forbidden. */
+async function lookupError(
+  history: HistoryClient,
+  namespace: string,
+  path: string,
+  uid: string | undefined,
+): Promise<unknown> {
   try {
-    await api.json(uid ? `${path}?uid=${encodeURIComponent(uid)}` : path);
+    await history.get(namespace, path, { uid, limit: path.startsWith('watchers') ? 1 : undefined });
     return undefined;
   } catch (error) {
     if (hasCode(error, 403, 404)) return error;
@@ -67,8 +67,9 @@ async function refusalAt(api: OperatorApi, path: string, uid: string | undefined
   }
 }
 
-async function showTransitions(api: OperatorApi, ref: Ref, flags: HistoryFlags): Promise<void> {
-  const items = await api.all<TransitionItem>(`${historyPath('devcontainers', ref)}/transitions`, { uid: flags.uid });
+async function showTransitions(history: HistoryClient, { namespace, name }: Ref, flags: HistoryFlags): Promise<void> {
+  const items = await history.list<TransitionItem>(namespace, `devcontainers/${name}/transitions`, { uid: flags.uid });
+  notePruned('transitions', items[0]?.seq);
   if (await printData({ items }, flags)) return;
   const rows = items.map((item, index) => ({ ...item, until: items[index + 1]?.at }));
   console.log(
@@ -76,21 +77,24 @@ async function showTransitions(api: OperatorApi, ref: Ref, flags: HistoryFlags):
       SEQ: ({ seq }) => seq,
       TIME: ({ at }) => timeOf(at),
       PHASE: ({ to }) => to,
-      FOR: ({ to, at, until }) => (to === 'deleted' ? undefined : lengthOf(at, until)),
+      FOR: ({ to, at, until }) => (to === 'deleted' ? undefined : durationOf(at, until)),
       REASON: ({ reason }) => reason,
       MESSAGE: ({ message }) => message.split('\n')[0],
     }),
   );
 }
 
-async function showRuns(api: OperatorApi, ref: Ref, flags: HistoryFlags): Promise<void> {
-  const path = historyPath('watchers', ref);
-  const runs = (await api.all<RunItem>(path, { uid: flags.uid })).filter(({ run }) => run === (flags.run ?? run));
-  if (runs.length === 0) throw new UserError(`the history has no run ${flags.run} of ${ref.name}`);
+async function showRuns(history: HistoryClient, { namespace, name }: Ref, flags: HistoryFlags): Promise<void> {
+  const path = `watchers/${name}`;
+  const allRuns = await history.list<RunItem>(namespace, path, { uid: flags.uid });
+  const runs = allRuns.filter(({ run }) => run === (flags.run ?? run));
+  if (runs.length === 0) throw new UserError(`the history has no run ${flags.run} of ${name}`);
   const attempts = Map.groupBy(
-    await api.all<AttemptItem>(`${path}/attempts`, { uid: runs[0]!.uid, run: flags.run }),
+    await history.list<AttemptItem>(namespace, `${path}/attempts`, { uid: runs[0]!.uid, run: flags.run }),
     ({ run }) => run,
   );
+  if (flags.run === undefined) notePruned('runs', runs[0]!.run);
+  for (const [run, [first]] of attempts) notePruned(`attempts of run ${run}`, first!.number);
   const items = runs.map((run) => ({ ...run, attemptItems: attempts.get(run.run) ?? [] }));
   if (await printData({ items }, flags)) return;
   const sections = items.map(({ run, phase, reason, message, attemptItems }) => {
@@ -100,18 +104,22 @@ async function showRuns(api: OperatorApi, ref: Ref, flags: HistoryFlags): Promis
       ATTEMPT: ({ number }) => number,
       TIME: ({ startedAt }) => timeOf(startedAt),
       OUTCOME: ({ outcome }) => outcome,
-      TOOK: ({ startedAt, finishedAt }) => lengthOf(startedAt, finishedAt),
+      TOOK: ({ startedAt, finishedAt }) => durationOf(startedAt, finishedAt),
       SUMMARY: summaryOf,
     })}`;
   });
   console.log(sections.join('\n\n'));
 }
 
+function notePruned(what: string, firstKept = 1): void {
+  if (firstKept > 1) say(`the history no longer has the ${what} before number ${firstKept}`);
+}
+
 function timeOf(time: string): string {
   return time.replace(/\.\d+Z$/, 'Z');
 }
 
-function lengthOf(from: string, until: string | null | undefined): string {
+function durationOf(from: string, until: string | null | undefined): string {
   const ms = Math.max((until ? Date.parse(until) : Date.now()) - Date.parse(from), 0);
   return ms < 1000 ? `${ms}ms` : span(ms);
 }

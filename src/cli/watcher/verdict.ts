@@ -1,71 +1,56 @@
 /** Waits for a Watcher's verdict. That comes from the status; the history only adds the attempts that the status skips. */
 import { isVerdict, watchers, type Watcher, type WatcherStatus } from '../../api/watcher.ts';
-import { sleepUnlessAborted } from '../../timers.ts';
+import { mergeHistory } from '../../store/merge-history.ts';
 import type { Target } from '../cluster/connection.ts';
 import { watch } from '../cluster/watch.ts';
 import { Exit } from '../exit.ts';
-import type { OperatorFlags } from '../flags.ts';
-import { historyPath, summaryOf, type AttemptItem } from '../history/items.ts';
-import { OperatorApi } from '../operator-api.ts';
+import { summaryOf, type AttemptItem } from '../history/items.ts';
+import { HistoryClient } from '../history/client.ts';
 import { printProgress } from '../output/terminal.ts';
 import { isStatusCurrent } from '../../api/staleness.ts';
 
-const pollMs = 500;
+/** How long the verdict waits for one page of the history. */
+const historyTimeoutMs = 5000;
 
-/** A slow history delays the verdict by this much at most. */
-const historyTimeoutMs = 3000;
-
-export async function waitForVerdict(target: Target, flags: OperatorFlags): Promise<Watcher> {
+export async function waitForVerdict(target: Target): Promise<Watcher> {
   const { client, namespace, name } = target;
-  const api = await OperatorApi.find(client, flags).catch(() => undefined);
-  const attempts = new AttemptPrinter(target, api);
-  const done = new AbortController();
-  let watcher: Watcher | undefined;
+  const attempts = new AttemptPrinter(new HistoryClient(client, historyTimeoutMs));
   let uid: string | undefined;
-  const polling = (async () => {
-    for (; !done.signal.aborted; await sleepUnlessAborted(pollMs, done.signal))
-      if (watcher) await attempts.catchUp(watcher);
-  })();
-  try {
-    for await (const [seen] of watch(client, watchers, { namespace, fieldSelector: `metadata.name=${name}` })) {
-      uid ??= seen?.metadata.uid;
-      if (!seen || seen.metadata.uid !== uid) throw new Exit('cancelled', `${name} was deleted before its verdict`);
-      if (isStatusCurrent(watchers.kind, seen)) watcher = seen;
-      if (isVerdict(watcher?.status.phase)) break;
-    }
-  } finally {
-    done.abort();
-    await polling;
+  for await (const [seen] of watch(client, watchers, { namespace, fieldSelector: `metadata.name=${name}` })) {
+    uid ??= seen?.metadata.uid;
+    if (!seen || seen.metadata.uid !== uid) break;
+    if (!isStatusCurrent(watchers.kind, seen)) continue;
+    await attempts.catchUp(seen);
+    if (isVerdict(seen.status.phase)) return seen;
   }
-  await attempts.catchUp(watcher!);
-  return watcher!;
+  throw new Exit('cancelled', `${name} was deleted before its verdict`);
 }
 
 /** Prints each finished attempt once, in order. */
 class AttemptPrinter {
-  readonly #target: Target;
-  readonly #api?: OperatorApi;
+  /** Unset after a failure, so that an unreachable history delays the verdict only once. */
+  #history?: HistoryClient;
   #run?: number;
   #lastPrinted = 0;
 
-  constructor(target: Target, api: OperatorApi | undefined) {
-    this.#target = target;
-    this.#api = api;
+  constructor(history: HistoryClient) {
+    this.#history = history;
   }
 
-  async catchUp({ metadata: { uid }, status }: Watcher): Promise<void> {
+  async catchUp({ metadata: { namespace, name, uid }, status }: Watcher): Promise<void> {
     if (status.run !== this.#run) this.#startRun(status);
+    const { lastAttempt: last } = status;
+    if (!last || last.number <= this.#lastPrinted) return;
     const query = { uid, run: this.#run, cursor: `${this.#run}.${this.#lastPrinted}` };
-    const path = `${historyPath('watchers', this.#target)}/attempts`;
-    const recorded = await this.#api
-      ?.all<AttemptItem>(path, query, AbortSignal.timeout(historyTimeoutMs))
-      .catch(() => undefined);
-    for (const attempt of recorded?.length ? recorded : status.lastAttempt ? [status.lastAttempt] : []) {
-      if (!attempt.outcome) break;
-      if (attempt.number > this.#lastPrinted)
-        printProgress(attempt.outcome, `#${attempt.number} ${summaryOf(attempt)}`);
-      this.#lastPrinted = Math.max(attempt.number, this.#lastPrinted);
-    }
+    const skipped =
+      last.number > this.#lastPrinted + 1
+        ? await this.#history
+            ?.list<AttemptItem>(namespace, `watchers/${name}/attempts`, query)
+            .catch(() => (this.#history = undefined))
+        : [];
+    for (const attempt of mergeHistory<AttemptItem | typeof last>(skipped ?? [], [last], ({ number }) => number))
+      if (attempt.outcome) printProgress(attempt.outcome, `#${attempt.number} ${summaryOf(attempt)}`);
+    this.#lastPrinted = last.number;
   }
 
   /** When the command joins a long run, it prints only the last few attempts. */

@@ -1,16 +1,16 @@
 import { html } from 'hono/html';
 import type { Board, Filter, Row, Section } from '../board.ts';
-import { badge, notice, roughly, type Html } from './parts.ts';
+import { badge, notice, roughDuration, type Html } from './parts.ts';
 import { watcherRow } from './watcher.ts';
 import { workspaceRow } from './workspace.ts';
 
 const wording = {
-  workspaces: { title: 'Workspaces', things: 'workspaces', first: 'berth up', all: 'berth list' },
+  workspaces: { title: 'Workspaces', plural: 'workspaces', createCommand: 'berth up', listCommand: 'berth list' },
   watchers: {
     title: 'Watchers',
-    things: 'Watchers',
-    first: 'berth wait --resource job/NAME',
-    all: 'kubectl get watchers',
+    plural: 'Watchers',
+    createCommand: 'berth wait --resource job/NAME',
+    listCommand: 'kubectl get watchers',
   },
 };
 
@@ -34,11 +34,11 @@ export function page(board: Board): Html {
     </html>`;
 }
 
-/** The part that changes. */
+/** The part of the page that is updated live. */
 export function content(board: Board): Html {
-  const { problem } = board.health;
+  const { error } = board.health;
   const rows = [...board.workspaces.rows, ...board.watchers.rows];
-  const historyProblem = problem ?? rows.find((row) => row.problem)?.problem;
+  const historyError = error ?? rows.find((row) => row.error)?.error;
   return html`<header>
       <h1><img src="icon.svg" alt="" />Berth</h1>
       <p class="quiet">${board.context} / <strong>${board.namespace ?? 'all namespaces'}</strong></p>
@@ -47,28 +47,28 @@ export function content(board: Board): Html {
       </ul>
     </header>
     <main>
-      ${historyProblem && notice('Only the latest history is shown.', historyProblem)}
+      ${historyError && notice('Only the latest history is shown.', historyError)}
       ${section('workspaces', board.workspaces, board, workspaceRow)}
       ${section('watchers', board.watchers, board, watcherRow)}
     </main>`;
 }
 
-function health({ health: { value, problem } }: Board): Html {
-  if (!value) return html`<li>Operator ${badge(problem ? 'unreachable' : 'checking')}</li>`;
+function health({ health: { value, error } }: Board): Html {
+  if (!value) return html`<li>Operator ${badge(error ? 'unreachable' : 'checking')}</li>`;
   return html`<li>Operator ${badge(value.status)}</li>
     <li>Kubernetes ${badge(value.kubernetes)}</li>
     <li>Database ${badge(value.store)}</li>
-    <li>${value.leader ? 'Leader' : 'Standby'} up ${roughly(value.uptimeSeconds * 1000)}</li>`;
+    <li>${value.leader ? 'Leader' : 'Standby'} up ${roughDuration(value.uptimeSeconds * 1000)}</li>`;
 }
 
-function section<T, Step>(
+function section<T, Item>(
   id: keyof Filter,
-  { isLoaded, problem, counts, rows, more }: Section<T, Step>,
+  { isLoaded, error, counts, rows, more }: Section<T, Item>,
   board: Board,
-  view: (row: Row<T, Step>, board: Board) => Html,
+  view: (row: Row<T, Item>, board: Board) => Html,
 ): Html {
-  const { title, things, first, all } = wording[id];
-  const only = board.filter[id];
+  const { title, plural, createCommand, listCommand } = wording[id];
+  const onlyPhase = board.filter[id];
   const tab = (phase: string | undefined, count: number): Html => {
     const query = Object.entries({ ...board.filter, [id]: phase }).filter(
       (pair): pair is [string, string] => !!pair[1],
@@ -76,7 +76,7 @@ function section<T, Step>(
     return html`<a
       class="${phase}"
       href="?${new URLSearchParams(query).toString()}"
-      aria-current="${String(phase === only)}"
+      aria-current="${String(phase === onlyPhase)}"
       >${phase ?? 'all'} <b>${count}</b></a
     >`;
   };
@@ -84,16 +84,16 @@ function section<T, Step>(
   const where = board.namespace ? `in the namespace ${board.namespace}` : 'in any namespace';
   const empty =
     total > 0
-      ? html`No ${things} are ${only} now.`
-      : html`There are no ${things} ${where}. Make one with <code>${first}</code>.`;
+      ? html`No ${plural} are ${onlyPhase} now.`
+      : html`There are no ${plural} ${where}. Create one with <code>${createCommand}</code>.`;
   return html`<section id="${id}">
     <div class="heading">
       <h2>${title}</h2>
       ${total > 0 && html`<nav aria-label="${title} by phase">${tab(undefined, total)}${counts.map(({ phase, count }) => tab(phase, count))}</nav>`}
     </div>
-    ${problem && notice(isLoaded ? 'This may be out of date.' : `Cannot list ${things}.`, problem)}
+    ${error && notice(isLoaded ? 'This may be out of date.' : `Cannot list ${plural}.`, error)}
     ${rows.length > 0 && html`<div class="rows">${rows.map((row) => view(row, board))}</div>`}
-    ${rows.length === 0 && (isLoaded || !problem) && html`<p class="empty">${isLoaded ? empty : 'Loading…'}</p>`}
-    ${more > 0 && html`<p class="more">And ${more} more. Choose a phase, or see them all with <code>${all}</code>.</p>`}
+    ${rows.length === 0 && (isLoaded || !error) && html`<p class="empty">${isLoaded ? empty : 'Loading…'}</p>`}
+    ${more > 0 && html`<p class="more">And ${more} more. Choose a phase, or see them all with <code>${listCommand}</code>.</p>`}
   </section>`;
 }

@@ -1,4 +1,4 @@
-/** What the views share. `html` escapes every value that is put into it, so users' text stays text. */
+/** The pieces that the views share. `html` escapes every value that is put into it, so users' text stays text. */
 import { html } from 'hono/html';
 import type { KubeObject } from '../../kube/objects.ts';
 import type { Board, Row } from '../board.ts';
@@ -7,14 +7,14 @@ export type Html = ReturnType<typeof html>;
 
 const units = { d: 86_400_000, h: 3_600_000, m: 60_000 };
 
-/** A length of time in its largest unit. */
-export function roughly(ms: number): string {
+/** A duration in its largest unit, such as 3h. */
+export function roughDuration(ms: number): string {
   const [unit, size] = Object.entries(units).find(([, length]) => ms >= 2 * length) ?? ['s', 1000];
   return `${Math.floor(Math.max(ms, 0) / size)}${unit}`;
 }
 
 export function ago(time: string, now: Date): Html {
-  return html`<time datetime="${time}" title="${time}">${roughly(now.getTime() - Date.parse(time))} ago</time>`;
+  return html`<time datetime="${time}" title="${time}">${roughDuration(now.getTime() - Date.parse(time))} ago</time>`;
 }
 
 /** A phase, an outcome or a state of health, in its colour. */
@@ -28,19 +28,19 @@ export function notice(title: string, detail: string): Html {
 
 export interface RowView {
   subtitle: string;
-  picture: Html;
+  chart: Html;
   columns: string[];
-  /** One for each step, oldest first. */
+  /** One row for each transition or attempt, oldest first. */
   cells: unknown[][];
 }
 
-/** One object on a line, which opens to a table of its history. */
+/** One object's row, which expands to a table of its history. */
 export function rowOf(
   { object: { metadata, status }, phase }: Row<KubeObject & { status: { reason?: string; message?: string } }, unknown>,
   { namespace, open }: Board,
   view: RowView,
 ): Html {
-  const { subtitle, picture } = view;
+  const { subtitle, chart } = view;
   return html`<details id="${metadata.uid}" class="row">
     <summary>
       <span class="who">
@@ -50,7 +50,7 @@ export function rowOf(
         <span class="quiet" title="${subtitle}">${subtitle}</span>
       </span>
       <span class="state">${badge(phase)} <span class="quiet" title="${status.message}">${status.reason}</span></span>
-      <span class="picture">${picture}</span>
+      <span class="picture">${chart}</span>
     </summary>
     ${open.includes(metadata.uid) && historyOf(status.message, view)}
   </details>`;

@@ -1,22 +1,22 @@
 import { html } from 'hono/html';
 import { isVerdict, type Watcher, type WatcherSpec, type WatcherStatus } from '../../api/watcher.ts';
-import type { Board, Row, Try } from '../board.ts';
-import { ago, badge, roughly, rowOf, type Html } from './parts.ts';
+import type { AttemptItem, Board, Row } from '../board.ts';
+import { ago, badge, roughDuration, rowOf, type Html } from './parts.ts';
 
-export function watcherRow(row: Row<Watcher, Try>, board: Board): Html {
+export function watcherRow(row: Row<Watcher, AttemptItem>, board: Board): Html {
   const { spec, status } = row.object;
-  const last = row.steps.findLast(({ outcome }) => outcome);
+  const last = row.items.findLast(({ outcome }) => outcome);
   return rowOf(row, board, {
     subtitle: targetOf(spec),
-    picture: html`<span class="strip" role="img" aria-label="${row.steps.map(outcomeOf).join(', ')}"
-        >${row.steps.map(cell)}</span
+    chart: html`<span class="strip" role="img" aria-label="${row.items.map(outcomeOf).join(', ')}"
+        >${row.items.map(cell)}</span
       >
       <span class="caption">
         <span>${last ? html`${last.summary} ${values(last)}` : status.message}</span
         ><span>${progressOf(status, board.now)}</span>
       </span>`,
     columns: ['Attempt', 'When', 'Outcome', 'Summary', 'Observed'],
-    cells: row.steps.map((it) => [
+    cells: row.items.map((it) => [
       it.number,
       it.finishedAt && ago(it.finishedAt, board.now),
       badge(outcomeOf(it)),
@@ -33,25 +33,25 @@ function targetOf({ http, tcp, exec, resource }: WatcherSpec): string {
   return `${resource!.kind} ${resource!.name ?? 'by selector'}`;
 }
 
-function outcomeOf({ outcome }: Try): string {
+function outcomeOf({ outcome }: AttemptItem): string {
   return outcome ?? 'underway';
 }
 
-function cell(attempt: Try): Html {
-  const lines = [`${attempt.number}: ${attempt.summary ?? 'under way'}`, ...pairsOf(attempt)];
+function cell(attempt: AttemptItem): Html {
+  const lines = [`${attempt.number}: ${attempt.summary ?? 'in progress'}`, ...pairsOf(attempt)];
   return html`<i class="${outcomeOf(attempt)}" title="${lines.join('\n')}"></i>`;
 }
 
-function values(attempt: Try): Html[] {
+function values(attempt: AttemptItem): Html[] {
   return pairsOf(attempt).map((pair) => html`<code>${pair}</code> `);
 }
 
-function pairsOf({ observed }: Try): string[] {
+function pairsOf({ observed }: AttemptItem): string[] {
   return Object.entries(observed ?? {}).map(([name, value]) => `${name}: ${JSON.stringify(value)}`);
 }
 
 function progressOf({ phase, run = 1, attempts = 0, deadline }: WatcherStatus, now: Date): string {
-  const left = deadline && !isVerdict(phase) && `${roughly(Date.parse(deadline) - now.getTime())} left`;
+  const left = deadline && !isVerdict(phase) && `${roughDuration(Date.parse(deadline) - now.getTime())} left`;
   return [run > 1 && `run ${run}`, `${attempts} ${attempts === 1 ? 'attempt' : 'attempts'}`, left]
     .filter(Boolean)
     .join(' · ');

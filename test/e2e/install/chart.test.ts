@@ -2,10 +2,12 @@ import { readFileSync } from 'node:fs';
 import test from 'ava';
 import { parse } from 'yaml';
 import { resources } from '../../../src/api/crd.ts';
+import { pathOf } from '../../../src/kube/objects.ts';
 import { version } from '../../../src/version.ts';
 import { chart, helm, installInto, render, uninstallFrom } from '../../support/chart.ts';
 import { berth, run } from '../../support/process.ts';
-import { kind, world } from '../../support/world.ts';
+import { until } from '../../support/wait.ts';
+import { client, kind, world } from '../../support/world.ts';
 
 const postgres = { database: { secretName: 'history' } };
 const find = (objects, wanted) => objects.find((it) => it.kind === wanted);
@@ -50,16 +52,74 @@ for (const [what, [values, message]] of Object.entries({
 }
 
 test('one registry names both images, and each setting is one that the operator knows', async (t) => {
-  const flags = { probeAllow: ['10.0.0.0/8', '::1/128'], buildRegistry: 'r', retention: '1d', logLevel: 'warn' };
+  const flags = {
+    probeAllow: ['10.0.0.0/8', '::1/128'],
+    buildRegistry: 'r',
+    retention: '1d',
+    logLevel: 'warn',
+    tlsSecretName: 'tls',
+  };
   const objects = await render({ registry: 'registry.example.com/a/', namespaces: ['a', 'b'], ...flags });
   t.is(podOf(objects).containers[0].image, `registry.example.com/a/berth:${version}`);
   t.like(settingsOf(objects), {
     BERTH_HELPER_IMAGE: `registry.example.com/a/berth-helper:${version}`,
     BERTH_NAMESPACES: 'a,b',
+    BERTH_TLS_DIR: '/tls',
     BERTH_PROBE_ALLOW: '10.0.0.0/8,::1/128',
   });
   const help = (await berth(['operator', '--help'])).stdout;
   for (const name of Object.keys(settingsOf(objects))) t.regex(help, new RegExp(`${name}\\)`));
+});
+
+test('the values that an upgrade from 0.1.0 reuses are accepted', async (t) => {
+  t.deepEqual(await render({ serviceProxy: true, tlsSecretName: null }), await render());
+});
+
+test('without the admission policies, a viewer cannot create a HistoryRequest', async (t) => {
+  const rolesOf = async (values) =>
+    (await render(values))
+      .filter(({ rules }) =>
+        rules?.some((it) => it.resources.includes('historyrequests') && it.verbs.includes('create')),
+      )
+      .map(({ metadata }) => metadata.name);
+  t.deepEqual(await rolesOf({}), ['berth-view']);
+  t.deepEqual(await rolesOf({ cluster: { admissionPolicies: false } }), ['berth-edit']);
+});
+
+test("a cluster that refuses bindings to every signed-in user, as GKE does, admits the chart's", async (t) => {
+  const w = await world(t, { start: false });
+  const admission = 'admissionregistration.k8s.io/v1';
+  const metadata = { name: w.namespace };
+  const rule = {
+    apiGroups: ['rbac.authorization.k8s.io'],
+    apiVersions: ['*'],
+    operations: ['CREATE', 'UPDATE'],
+    resources: ['rolebindings', 'clusterrolebindings'],
+  };
+  const everybody = "['system:authenticated', 'system:unauthenticated', 'system:anonymous']";
+  const policy = {
+    matchConstraints: { resourceRules: [rule], objectSelector: { matchLabels: { 'app.kubernetes.io/name': 'berth' } } },
+    validations: [{ expression: `!object.subjects.exists(it, it.name in ${everybody})`, message: 'not everybody' }],
+  };
+  for (const [type, spec] of [
+    [kind(admission, 'ValidatingAdmissionPolicy', 'validatingadmissionpolicies'), policy],
+    [kind(admission, 'ValidatingAdmissionPolicyBinding'), { policyName: w.namespace, validationActions: ['Deny'] }],
+  ]) {
+    await client.create(type, undefined, { metadata, spec });
+    t.teardown(() => client.json({ method: 'DELETE', path: pathOf(type, metadata) }));
+  }
+  const create = (items) =>
+    w.kubectl(
+      ['create', '--dry-run=server', '--filename', '-'],
+      JSON.stringify({ apiVersion: 'v1', kind: 'List', items }),
+    );
+  const objects = await render({ cluster: { crds: false } }, w.namespace);
+  const toEverybody = { ...find(objects, 'RoleBinding'), subjects: [{ kind: 'Group', name: 'system:authenticated' }] };
+  await until(
+    () => create([toEverybody]),
+    ({ stderr }) => stderr.includes('not everybody'),
+  );
+  t.like(await create(objects), { code: 0, stderr: '' });
 });
 
 test('with a list of namespaces, the chart can do without anything cluster-wide', async (t) => {
@@ -71,7 +131,11 @@ test('with a list of namespaces, the chart can do without anything cluster-wide'
 test('the pod meets the restricted Pod Security Standard on either database', async (t) => {
   const w = await world(t, { start: false, labels: { 'pod-security.kubernetes.io/enforce': 'restricted' } });
   await w.create(kind('v1', 'ServiceAccount'), 'berth');
-  for (const values of [{}, postgres, { podSecurityContext: { runAsUser: null, runAsGroup: null, fsGroup: null } }]) {
+  for (const values of [
+    {},
+    { ...postgres, tlsSecretName: 'tls' },
+    { podSecurityContext: { runAsUser: null, runAsGroup: null, fsGroup: null } },
+  ]) {
     const pod = { apiVersion: 'v1', kind: 'Pod', metadata: { name: 'berth' }, spec: podOf(await render(values)) };
     t.like(await w.kubectl(['create', '--dry-run=server', '--filename', '-'], JSON.stringify(pod)), { stderr: '' });
   }

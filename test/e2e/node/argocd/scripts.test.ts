@@ -28,7 +28,7 @@ const says = (type, observedGeneration = 2) => ({
 });
 
 test.serial('every kind with a status has a health check, to which a new object is Progressing', async (t) => {
-  for (const { kind } of resources.filter(({ status }) => status)) {
+  for (const { kind } of resources.filter(({ status, isTransient }) => status && !isTransient)) {
     t.is(await health(t, objectOf(kind, { observedGeneration: -1 })), 'Progressing', kind);
   }
 });

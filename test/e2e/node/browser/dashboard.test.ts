@@ -15,8 +15,11 @@ test.before(async () => (browser = await launchChromium()));
 test.after.always(() => browser.close());
 
 /** The dashboard of somebody who may read these resources in the world's namespace. */
-async function dashboard(t, w, { resources = ['*'], args = ['--url', w.operator.url, '--print'], cluster, env } = {}) {
-  const token = await w.token('viewer', [{ apiGroups: ['berth.dev'], resources, verbs: ['get', 'list', 'watch'] }]);
+async function dashboard(t, w, { resources = ['*'], args = ['--print'], cluster, env } = {}) {
+  const token = await w.token('viewer', [
+    { apiGroups: ['berth.dev'], resources, verbs: ['get', 'list', 'watch'] },
+    { apiGroups: ['berth.dev'], resources: ['historyrequests'], verbs: ['create', 'get', 'delete'] },
+  ]);
   const kubeconfig = kubeconfigOf(w, { token }, cluster);
   return { token, ...(await startDashboard(t, ['--kubeconfig', kubeconfig, ...args], { env })) };
 }
@@ -144,7 +147,7 @@ test.serial("the page's secret stays off the browser's command line, and nothing
   writeFileSync(`${bin}/xdg-open`, `#!/bin/sh\nprintf %s "$1" >${bin}/part && mv ${bin}/part ${bin}/link`, {
     mode: 0o755,
   });
-  const args = ['--all-namespaces', '--api-role', 'missing'];
+  const args = ['--all-namespaces'];
   const { url, stop } = await dashboard(t, w, { args, env: { PATH: `${bin}:${process.env.PATH}` } });
   await until(() => existsSync(`${bin}/link`));
   const link = new URL(readFileSync(`${bin}/link`, 'utf8'));
@@ -152,7 +155,7 @@ test.serial("the page's secret stays off the browser's command line, and nothing
   t.false(link.href.includes(pathname));
   t.is(statSync(link).mode & 0o077, 0);
   const { page } = await visit(t, browser, link.href);
-  await page.getByText("cannot find Berth's operator").waitFor();
+  await page.getByText('operator did not respond').waitFor();
   await page.getByText(/cannot list resource "devcontainers".*at the cluster scope/).waitFor();
 
   t.regex((await fetch(url)).headers.get('content-security-policy'), /^default-src 'none'; script-src 'self'; /);

@@ -19,14 +19,10 @@ const operatorPods = async () => (await cluster.get('pods -n berth-system')).ite
 const slowly = { timeoutMs: 180_000, everyMs: 300 };
 delete process.env.NODE_V8_COVERAGE;
 
-/** Asks the API as a user with the role view. */
-async function recorded(path) {
-  const token = await cluster.sh('kubectl create token viewer');
-  const ask = `fetch(process.argv[1], { headers: { authorization: 'Bearer ${token}' } }).then((it) => it.text()).then(console.log)`;
-  const { spec } = await cluster.get('service berth -n berth-system');
-  const url = `http://${spec.clusterIP}:8080/api/v1/namespaces/default/${path}`;
+/** Reads the history with the berth command, as a user with the role view. */
+async function recorded(subject) {
   const { stdout } = await until(
-    () => cluster.try(`node --eval "${ask}" '${url}'`),
+    () => cluster.try(`KUBECONFIG=$TMPDIR/viewer node src/cli/berth.ts history ${subject} --output json`),
     ({ code }) => code === 0,
     slowly,
   );
@@ -87,7 +83,9 @@ test.serial('Helm installs it under the restricted standard, and it runs a works
     kubectl create namespace berth-system
     kubectl label namespace berth-system pod-security.kubernetes.io/enforce=restricted
     kubectl create serviceaccount viewer
-    kubectl create rolebinding viewer --clusterrole view --serviceaccount default:viewer`);
+    kubectl create rolebinding viewer --clusterrole view --serviceaccount default:viewer
+    kubectl config view --raw >$TMPDIR/viewer
+    kubectl --kubeconfig $TMPDIR/viewer config set-credentials admin --token "$(kubectl create token viewer)"`);
   await helm('install');
   const repository = cluster.write('app', {
     '.devcontainer.json': { image: `${registry}/busybox:1`, postCreateCommand: 'echo made >file' },
@@ -99,10 +97,7 @@ test.serial('Helm installs it under the restricted standard, and it runs a works
   await becomes('Ready', 'dc/desk');
   t.is(await inWorkspace('cat file'), 'made');
   workspacePod = (await cluster.get('pod desk')).metadata.uid;
-  t.regex(
-    await cluster.sh('kubectl get --raw /api/v1/namespaces/berth-system/services/berth:http/proxy/health --as anybody'),
-    /"status":"ok"/,
-  );
+  t.like((await recorded('dc/desk')).at(-1), { to: 'running' });
 });
 
 test.serial("deleting the operator's pod in the middle of a wait keeps its deadline and its attempts", async (t) => {
@@ -110,7 +105,7 @@ test.serial("deleting the operator's pod in the middle of a wait keeps its deadl
   await cluster.sh('kubectl delete pods --all -n berth-system');
   const after = await succeeds('first');
   t.like(after, { run: 1, deadline: before.deadline });
-  const attempts = await recorded('watchers/first/attempts?limit=1000');
+  const [{ attemptItems: attempts }] = await recorded('watcher/first');
   t.deepEqual(
     attempts.map(({ number }) => number),
     Array.from({ length: after.attempts }, (_, index) => index + 1),
@@ -150,7 +145,8 @@ test.serial(
     await cluster.sh(`cp -R deploy ${overlay} && kubectl apply --kustomize ${overlay}`);
     await becomes('Available', 'deployment/berth -n berth-system');
     t.like((await operatorPods())[0].spec.containers[0].env.at(-1), { value: `${registry}/berth-helper:${version}` });
-    t.like(await recorded('watchers'), [
+    t.like(await recorded(''), [
+      { name: 'desk', phase: 'running' },
       { name: 'first', phase: 'succeeded' },
       { name: 'second', phase: 'succeeded' },
     ]);
