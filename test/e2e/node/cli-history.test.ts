@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { connect, createServer } from 'node:net';
 import test from 'ava';
+import { parse } from 'yaml';
 import { historyRequests } from '../../../src/api/history-request.ts';
 import { KubeClient } from '../../../src/kube/client.ts';
 import { loadKubeConfig } from '../../../src/kube/config.ts';
@@ -18,13 +19,8 @@ import { client, kind, World } from '../../support/world.ts';
 
 const w = new World();
 const apiGroup = 'rbac.authorization.k8s.io';
-const may = (verbs, resource, resourceNames?) => ({
-  apiGroups: ['berth.dev'],
-  resources: [resource],
-  verbs: verbs.split(' '),
-  resourceNames,
-});
-const mayRequest = may('create get delete', 'historyrequests');
+const [mayRequest] = parse(/```yaml\n(.*?)```/s.exec(readFileSync('docs/security.md', 'utf8'))[1]);
+const mayGetMine = { apiGroups: ['berth.dev'], resources: ['devcontainers'], resourceNames: ['mine'], verbs: ['get'] };
 const clientOf = (token) => new KubeClient(loadKubeConfig({ kubeconfig: kubeconfigOf(w, { token }) }));
 const as = (user, line) => cli(w, line, { env: { KUBECONFIG: kubeconfigOf(w, user) } });
 
@@ -69,7 +65,7 @@ test.before(async () => {
   toOperator = await recorderTo(Number(new URL(w.operator.url).port));
 
   viewer = await w.token('viewer');
-  narrow = await w.token('narrow', [mayRequest, may('get', 'devcontainers', ['mine'])]);
+  narrow = await w.token('narrow', [mayRequest, mayGetMine]);
   await w.create(kind(`${apiGroup}/v1`, 'RoleBinding'), 'view', {
     roleRef: { apiGroup, kind: 'ClusterRole', name: 'view' },
     subjects: [
