@@ -1,4 +1,4 @@
-/** Finds, before anything starts, the mistakes of installation that no retry would cure. */
+/** Checks at start-up for installation mistakes that no retry would fix. */
 import type { V1APIResourceList } from '@kubernetes/client-node';
 import { resources } from './api/crd.ts';
 import { group, version } from './api/resource.ts';
@@ -26,9 +26,10 @@ export async function preflight(client: KubeClient, lease: Ref, namespaces: stri
     const path = pathOf(leases, { namespace: lease.namespace });
     await client.json({ method: 'POST', path, query: { dryRun: 'All' }, body: { metadata: lease } });
   } catch (error) {
+    // The dry run conflicts with a Lease that already exists.
     if (hasCode(error, 409)) return;
     if (error instanceof UserError) throw error;
-    if (hasCode(error, 404)) throw new UserError(`cannot make the Lease (${error.message}): check --lease-namespace`);
+    if (hasCode(error, 404)) throw new UserError(`cannot create the Lease (${error.message}): check --lease-namespace`);
     throw new UserError(`cannot use the cluster at ${server}: ${messageOf(error)}`);
   }
 }

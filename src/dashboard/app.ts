@@ -1,5 +1,5 @@
 /**
- * Serves the page. The browser gets finished HTML and never a credential, and no route changes or forwards anything.
+ * Serves the page. The browser gets rendered HTML and never a credential, and no route changes or forwards anything.
  * Everything is below a secret path, which keeps out other users of this machine and other sites.
  */
 import { readFileSync } from 'node:fs';

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 
 /**
- * A link to a file that only this user can read, and that leads on to the address. It lasts as long as the process.
+ * A link to a file that only this user can read, and that redirects to the address. The file is removed at exit.
  * A browser's command line is no place for a secret, since every user of the machine can list it.
  */
 export function privateLink(address: string): string {

@@ -1,4 +1,4 @@
-/** Answers `/metrics`. What is a state, not a change, is read at this moment, so it cannot drift. */
+/** Serves `/metrics`. Gauges are computed from the caches at each scrape, so they cannot drift. */
 import type { Gauge } from 'prom-client';
 import type { DevContainer } from '../api/devcontainer.ts';
 import { phases } from '../api/lifecycle.ts';
@@ -23,8 +23,8 @@ export async function scrape({ metrics, health, ...caches }: ScrapeSources): Pro
   // A standby counts no objects, so that a sum over the replicas is right.
   const workspaces = leader ? caches.devContainers.list().map(({ status }) => status) : [];
   const runs = leader ? caches.watchers.list().map(({ status }) => status) : [];
-  const living = phases.filter((phase) => phase !== 'deleted');
-  countByPhase(metrics.devContainers, living, workspaces);
+  const existingPhases = phases.filter((phase) => phase !== 'deleted');
+  countByPhase(metrics.devContainers, existingPhases, workspaces);
   countByPhase(metrics.watchers, runPhases, runs);
   const transitions = workspaces.flatMap((status) => status.transitions ?? []);
   metrics.unrecorded.set(transitions.filter(({ seq }) => seq === undefined).length);
@@ -35,7 +35,7 @@ export async function scrape({ metrics, health, ...caches }: ScrapeSources): Pro
   return new Response(await registry.metrics(), { headers: { 'content-type': registry.contentType } });
 }
 
-/** An object without a status is in the first phase. */
+/** An object without a status counts as in the first phase. */
 function countByPhase(gauge: Gauge<'phase'>, all: readonly string[], statuses: { phase?: string }[]): void {
   const groups = Map.groupBy(statuses, ({ phase }) => phase ?? all[0]);
   for (const phase of all) gauge.set({ phase }, groups.get(phase)?.length ?? 0);

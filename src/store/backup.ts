@@ -1,4 +1,4 @@
-/** Copies a SQLite store out, and back in, while an operator is using it. */
+/** Backs up and restores a SQLite database while an operator is using it. */
 import { createWriteStream, existsSync } from 'node:fs';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
@@ -11,25 +11,26 @@ import { codeOf } from './driver.ts';
 import { migrate } from './migrate.ts';
 import { sqlite } from './sqlite.ts';
 
-/** Hands `deliver` a file with the store as it was at one commit. The writer is never held up. */
+/** Calls `deliver` with a temporary copy of the database as of one commit. This never blocks the writer. */
 export async function backUp(path: string, deliver: (copy: string) => Promise<void>): Promise<void> {
   epochOf(path, `the database ${path}`);
-  await withScratchFile(async (copy) => {
-    using(path, (database) => database.prepare('VACUUM INTO ?').run(copy));
+  await withTemporaryFile(async (copy) => {
+    withDatabase(path, (database) => database.prepare('VACUUM INTO ?').run(copy));
     await deliver(copy);
   });
 }
 
 /**
- * Replaces the store in one transaction, after checking the backup. The epoch is raised past both, which deposes a
- * running leader: the next term compares the cluster with the database, and records what was lost.
+ * Replaces the database in one transaction, after checking the backup. The epoch is raised above both the
+ * backup's and the database's, which deposes a running leader. The next leader compares the cluster with the
+ * database, and records what was lost.
  */
 export async function restore(path: string, backup: Readable): Promise<void> {
-  await withScratchFile(async (copy) => {
+  await withTemporaryFile(async (copy) => {
     await pipeline(backup, createWriteStream(copy));
-    const backedUp = epochOf(copy, 'the backup');
-    const soundness = using(copy, (database) => database.pragma('integrity_check(1)', { simple: true }));
-    if (soundness !== 'ok') throw new UserError(`the backup is damaged: ${messageOf(soundness)}`);
+    const backupEpoch = epochOf(copy, 'the backup');
+    const integrity = withDatabase(copy, (database) => database.pragma('integrity_check(1)', { simple: true }));
+    if (integrity !== 'ok') throw new UserError(`the backup is damaged: ${messageOf(integrity)}`);
     await migrate({ ...sqlite(copy), location: 'in the backup' });
     await migrate(sqlite(path)).catch((error) => {
       if (!/^SQLITE_(NOTADB|CORRUPT)/.test(codeOf(error))) throw error;
@@ -37,7 +38,7 @@ export async function restore(path: string, backup: Readable): Promise<void> {
         `the database ${path} is damaged: move it and its -wal and -shm files aside, then restore again`,
       );
     });
-    const epoch = Math.max(backedUp, epochOf(path, `the database ${path}`)) + 1;
+    const epoch = Math.max(backupEpoch, epochOf(path, `the database ${path}`)) + 1;
     const source = new Sqlite(copy);
     try {
       source.prepare('REPLACE INTO leader_epoch (id, epoch) VALUES (1, ?)').run(epoch);
@@ -51,13 +52,13 @@ export async function restore(path: string, backup: Readable): Promise<void> {
 function epochOf(path: string, name: string): number {
   if (!existsSync(path)) throw new UserError(`${name} does not exist: check --database-url`);
   try {
-    return using(path, (it) => it.prepare<[], number>('SELECT epoch FROM leader_epoch').pluck().get()) ?? 0;
+    return withDatabase(path, (it) => it.prepare<[], number>('SELECT epoch FROM leader_epoch').pluck().get()) ?? 0;
   } catch (error) {
     throw new UserError(`${name} is damaged, or is not Berth's: ${messageOf(error)}`);
   }
 }
 
-function using<T>(path: string, work: (database: Sqlite.Database) => T): T {
+function withDatabase<T>(path: string, work: (database: Sqlite.Database) => T): T {
   const database = new Sqlite(path, { fileMustExist: true });
   try {
     return work(database);
@@ -66,7 +67,7 @@ function using<T>(path: string, work: (database: Sqlite.Database) => T): T {
   }
 }
 
-async function withScratchFile(work: (path: string) => Promise<void>): Promise<void> {
+async function withTemporaryFile(work: (path: string) => Promise<void>): Promise<void> {
   const folder = await mkdtemp(join(tmpdir(), 'berth-backup-'));
   try {
     await work(join(folder, 'copy.db'));

@@ -1,6 +1,6 @@
 /**
  * Writes many rows in one statement. Prisma's own upsert takes one row at a time, and its `createMany` plans anew for
- * each number of rows. Here they travel as one parameter of JSON, so the statement stays small and the same.
+ * each number of rows. Here the rows are one JSON parameter, so the statement is always the same.
  */
 import type { Provider, Transaction } from './driver.ts';
 
@@ -8,7 +8,7 @@ type Row = Record<string, string | number | Date | null>;
 
 interface Table<T> {
   name: string;
-  /** With a key, a row that exists is overwritten, and of rows with the same key the last wins. */
+  /** With a key, an existing row is overwritten, and the last of several rows with the same key wins. */
   key?: (keyof T & string)[];
 }
 
@@ -28,12 +28,12 @@ export async function writeRows<T extends Row>(
       : `SELECT ${names(columns)} FROM json_populate_recordset(NULL::${name}, $1::text::json)`;
   const updates = columns.filter((column) => !key?.includes(column)).map((it) => `"${it}" = excluded."${it}"`);
   const onConflict = key ? `ON CONFLICT (${names(key)}) DO UPDATE SET ${updates.join()}` : '';
-  const json = JSON.stringify(rows.map(stored));
+  const json = JSON.stringify(rows.map(serialize));
   await tx.$executeRawUnsafe(`INSERT INTO ${name} (${names(columns)}) ${select} ${onConflict}`, json);
 }
 
-/** A time is spelled as Prisma spells it for SQLite, which compares times as text. */
-function stored(row: Row): Row {
+/** Formats times exactly as Prisma does for SQLite, which compares them as text. */
+function serialize(row: Row): Row {
   const copy = { ...row };
   for (const column in copy) {
     const value = copy[column];

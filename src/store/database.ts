@@ -6,10 +6,10 @@ import type { Client, Driver } from './driver.ts';
 import { migrate, SchemaTooNew } from './migrate.ts';
 import { driverFor } from './url.ts';
 
-/** One less than the connections to PostgreSQL. */
+/** One less than the size of the PostgreSQL pool, which leaves a connection for the writer. */
 const maxReaders = 4;
 
-/** The way in to one database. All use of it goes through here, and none before it has been migrated. */
+/** All access to the database goes through this class, which migrates it before the first query. */
 export class Database {
   readonly driver: Driver;
   readonly #log: Logger;
@@ -23,7 +23,7 @@ export class Database {
     this.#limit = pLimit(driver.concurrency);
   }
 
-  /** Refuses a database that is wrongly named or too new. One that is merely down is tried again on each use. */
+  /** Rejects if the URL is wrong or the schema is too new. A database that is only down is retried on each use. */
   static async open(url: string, log: Logger): Promise<Database> {
     const database = new Database(await driverFor(url), log);
     try {
@@ -38,19 +38,19 @@ export class Database {
   }
 
   use<T>(work: (client: Client) => Promise<T>): Promise<T> {
-    return this.#readers(() => this.useFirst(work));
+    return this.#readers(() => this.useWithPriority(work));
   }
 
-  /** For the writer, which would take a long line of readers for an outage. */
-  useFirst<T>(work: (client: Client) => Promise<T>): Promise<T> {
+  /** Skips the readers' queue. It is for the writer, which would mistake a long wait for an outage. */
+  useWithPriority<T>(work: (client: Client) => Promise<T>): Promise<T> {
     return this.#limit(async () => {
-      // SQLite answers synchronously, so a long line of work would starve the Lease's timer.
+      // SQLite is synchronous, so a long queue of work would starve the timer that renews the Lease.
       await yieldToTimers();
       return work(await (this.#client ??= this.#connect()));
     });
   }
 
-  /** Lets go of every connection. The next use makes new ones, which finds a database that has failed over. */
+  /** Closes every connection. The next use opens new ones, and so reaches the new primary after a failover. */
   disconnect(): Promise<void> {
     return this.#limit(async () => {
       const client = this.#client;
@@ -61,7 +61,7 @@ export class Database {
 
   /** Checks the schema again. A newer replica may have migrated it since this one connected. */
   migrate(): Promise<void> {
-    return this.useFirst(() => this.#migrate());
+    return this.useWithPriority(() => this.#migrate());
   }
 
   async #migrate(): Promise<void> {

@@ -1,4 +1,4 @@
-/** Writes the history of DevContainers, and loads where the living ones stand. */
+/** Writes the history of DevContainers, and loads the last recorded state of those that exist. */
 import type { Memory } from '../api/devcontainer.ts';
 import { shownTransitions, type Phase, type Transition } from '../api/lifecycle.ts';
 import type { Ref } from '../kube/objects.ts';
@@ -6,12 +6,13 @@ import { writeRows } from './bulk.ts';
 import type { Client, Provider, Transaction } from './driver.ts';
 import { extendHistory, type Head, type Offer } from './extend-history.ts';
 import type { DevContainerState, DevContainerTransition } from './generated/sqlite/client.ts';
+import { limitTransitions } from './pruning.ts';
 
 export interface Recording extends Offer, Ref {
   memory: Memory;
 }
 
-/** The end of a history as the database has it, and the memory that goes with it. */
+/** The newest transitions in the database, and the controller's state that was stored with them. */
 export interface Recorded {
   transitions: Transition[];
   memory: Memory;
@@ -22,7 +23,7 @@ export interface LiveDevContainer extends Ref {
   createdAt: Date;
   transitionId: string;
   phase: string;
-  /** Its place in line, if it is queued. */
+  /** Its position in the admission queue, if it is queued. */
   ticket?: number;
 }
 
@@ -34,13 +35,13 @@ export async function loadLiveDevContainers(client: Client): Promise<LiveDevCont
   return rows.map(({ memory, ...row }) => ({ ...row, ticket: (JSON.parse(memory) as Memory).ticket }));
 }
 
-/** Those of these DevContainers whose history has ended. */
+/** The UIDs among these whose deletion is recorded. */
 export async function closedAmong(client: Client, uids: string[]): Promise<string[]> {
   const where = { uid: { in: uids }, deletedAt: { not: null } };
   return (await client.devContainerState.findMany({ where, select: { uid: true } })).map(({ uid }) => uid);
 }
 
-/** Appends what is new in each recording. Offering nothing, or what is known, just reads. */
+/** Appends the new transitions of each recording. A recording without any only reads the end of the history. */
 export async function recordTransitions(
   tx: Transaction,
   recordings: Recording[],
@@ -48,33 +49,34 @@ export async function recordTransitions(
 ): Promise<Recorded[]> {
   const stored = await tx.devContainerState.findMany({ where: { uid: { in: recordings.map(({ uid }) => uid) } } });
   const states = new Map(stored.map((state) => [state.uid, state]));
-  const answers: Recorded[] = [];
+  const results: Recorded[] = [];
   const rows: DevContainerTransition[] = [];
   const heads: Omit<DevContainerState, 'id'>[] = [];
   for (const recording of recordings) {
     const { uid } = recording;
     const state = states.get(uid);
-    const { known, tail } = await compare(tx, recording, state);
+    const { known, tail } = await compareWithStored(tx, recording, state);
     const added = extendHistory(recording, state && headOf(state), known, new Date());
-    const isAhead = added.length === 0 && state && state.transitionId !== recording.transitions.at(-1)?.id;
-    const memory = isAhead ? (JSON.parse(state.memory) as Memory) : recording.memory;
-    answers.push({ transitions: [...tail, ...added].slice(-shownTransitions), memory });
+    const isDatabaseAhead = added.length === 0 && state && state.transitionId !== recording.transitions.at(-1)?.id;
+    const memory = isDatabaseAhead ? (JSON.parse(state.memory) as Memory) : recording.memory;
+    results.push({ transitions: [...tail, ...added].slice(-shownTransitions), memory });
     rows.push(...added.map((it) => ({ ...it, uid, seq: it.seq!, from: it.from ?? null, at: new Date(it.at) })));
     if (added.length > 0) heads.push(stateAfter(recording, added.at(-1)!));
   }
   await writeRows(tx, provider, { name: 'devcontainer_transition' }, rows);
   await writeRows(tx, provider, { name: 'devcontainer_lifecycle_state', key: ['uid'] }, heads);
-  return answers;
+  for (const head of heads) await limitTransitions(tx, head);
+  return results;
 }
 
-/** Which of the offered transitions are stored, and how the stored history ends. */
-async function compare(
+/** Finds which of the offered transitions are already stored, and the newest stored transitions. */
+async function compareWithStored(
   tx: Transaction,
   { uid, transitions }: Recording,
   state: DevContainerState | undefined,
 ): Promise<{ known: Set<string>; tail: Transition[] }> {
   const upToHead = transitions.slice(0, transitions.findIndex(({ id }) => id === state?.transitionId) + 1);
-  // As a rule the offer carries on from the head, and nothing more needs to be read.
+  // Usually the offer continues from the head, so nothing more needs to be read.
   if (!state || upToHead.at(-1)?.seq === state.seq)
     return { known: new Set(upToHead.map(({ id }) => id)), tail: upToHead };
   const id = { in: transitions.map((it) => it.id) };

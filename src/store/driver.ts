@@ -13,7 +13,7 @@ export interface Session {
   /** Begins a transaction that no other replica's migration can enter. */
   lock(): Promise<unknown>;
   script(sql: string): Promise<unknown>;
-  /** A script that may take long. */
+  /** Runs a script with a long timeout. */
   migration(sql: string): Promise<unknown>;
   rows<T>(sql: string): Promise<T[]>;
   /** Rolls back whatever was not committed. */
@@ -24,7 +24,7 @@ export interface Driver {
   provider: Provider;
   /** Where the database is, without credentials. */
   location: string;
-  /** How many pieces of work may use the client at once. */
+  /** How many callers may use the client at once. */
   concurrency: number;
   connect(): Promise<Client>;
   session(): Promise<Session>;
@@ -36,11 +36,11 @@ export function codeOf(error: unknown): string {
   return String((error as { code?: unknown }).code);
 }
 
-/** Whether a statement failed because of what was in it, so that the database would take another. */
+/** Whether a statement failed because of its data, in which case the database still accepts other statements. */
 export function isBadData(error: unknown): boolean {
   type Wrapped = { cause?: { originalCode?: string }; meta?: { driverAdapterError?: Wrapped } };
   const { cause } = (error as Wrapped).meta?.driverAdapterError ?? (error as Wrapped);
-  // PostgreSQL's classes for invalid data, a broken constraint and an exceeded limit, and SQLite's like.
+  // PostgreSQL's classes for invalid data, a broken constraint and an exceeded limit, and SQLite's equivalents.
   const isRefused = /^(22|23|54|SQLITE_(CONSTRAINT|TOOBIG|MISMATCH))/.test(cause?.originalCode ?? '');
   return isRefused || /^(PrismaClientValidation|Range|Syntax|Type)Error$/.test((error as Error).name);
 }

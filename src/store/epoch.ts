@@ -1,4 +1,4 @@
-/** The fence that keeps a deposed leader from writing, and the record of who led when. */
+/** The fence that keeps a deposed leader from writing, and the record of each leadership. */
 import type { Client, Transaction } from './driver.ts';
 
 export class WrongEpoch extends Error {
@@ -16,14 +16,18 @@ export async function readEpoch(client: Client): Promise<number> {
   return (await client.leaderEpoch.findUnique({ where: { id: 1 } }))?.epoch ?? 0;
 }
 
-/** Locks the epoch's row until the transaction ends, so a successor's claim comes wholly before or after it. */
+/** Locks the epoch's row until the transaction ends, so a successor registers wholly before or after it. */
 export async function fence(tx: Transaction, epoch: number): Promise<void> {
   const locked = await tx.$executeRaw`UPDATE leader_epoch SET epoch = epoch WHERE epoch = ${epoch}`;
   if (locked !== 1) throw new WrongEpoch();
 }
 
-/** Raises the database to this epoch, unless it is past it. Resolves with the run of the leader before. */
-export async function claim(tx: Transaction, epoch: number, identity: string): Promise<OperatorRun | undefined> {
+/** Raises the database to this epoch, and rejects if it is at a later one. Resolves with the previous leader's record. */
+export async function registerEpoch(
+  tx: Transaction,
+  epoch: number,
+  identity: string,
+): Promise<OperatorRun | undefined> {
   await tx.$executeRaw`
     INSERT INTO leader_epoch (id, epoch) VALUES (1, ${epoch})
     ON CONFLICT (id) DO UPDATE SET epoch = excluded.epoch WHERE leader_epoch.epoch < excluded.epoch`;

@@ -1,4 +1,4 @@
-/** How the transitions that a controller offers are joined to those that the database has. Pure. */
+/** Joins the transitions that a controller offers to those that the database has. Pure. */
 import { discovery, historyGap, type Phase, type Transition } from '../api/lifecycle.ts';
 import { fingerprint } from '../text.ts';
 
@@ -10,8 +10,8 @@ export interface Head {
 }
 
 /**
- * A transition's id follows from its place in the history. So when a write is repeated, or a successor takes the same
- * step again, the database already knows it.
+ * A transition's id is derived from its place in the history. So when a write is repeated, or a new leader makes the
+ * same transition again, the database recognizes it.
  */
 export function transitionId(uid: string, previousId: string | undefined, to: Phase, reason: string): string {
   return fingerprint([uid, previousId, to, reason]);
@@ -20,11 +20,11 @@ export function transitionId(uid: string, previousId: string | undefined, to: Ph
 export interface Offer {
   uid: string;
   createdAt: string;
-  /** A stretch of the history, oldest first. Those with a `seq` were once acknowledged by a database. */
+  /** Consecutive transitions, oldest first. Those with a `seq` were once acknowledged by a database. */
   transitions: Transition[];
 }
 
-/** The rows to append, numbered on from the head. `known` holds the ids of those offered that are already stored. */
+/** The rows to append, numbered from the head. `known` holds the ids of the offered transitions that are stored. */
 export function extendHistory(offer: Offer, head: Head | undefined, known: Set<string>, now: Date): Transition[] {
   const { uid, createdAt, transitions: offered } = offer;
   const lastKnown = offered.findLastIndex(({ id }) => known.has(id));
@@ -48,9 +48,9 @@ export function extendHistory(offer: Offer, head: Head | undefined, known: Set<s
   if (first.from !== undefined && !head) {
     append({ ...discovery, at: createdAt });
   }
-  const isBroken = first.from !== undefined && (lastKnown < 0 || head?.phase !== first.from);
-  // A deletion follows any phase, and a gap that is offered already says what a second one would.
-  const needsGap = isBroken && first.reason !== historyGap && !(first.to === 'deleted' && lastKnown >= 0);
+  const isDisconnected = first.from !== undefined && (lastKnown < 0 || head?.phase !== first.from);
+  // A deletion may follow any phase, and an offer that begins with a gap needs no second one.
+  const needsGap = isDisconnected && first.reason !== historyGap && !(first.to === 'deleted' && lastKnown >= 0);
   if (needsGap) gap(first.from!, 'The database and the cluster disagreed; what happened here is not known.');
   for (const step of fresh) if (step.to !== 'deleted' || head?.phase !== 'deleted') append(step);
   if (!needsGap && head?.phase !== 'deleted' && fresh.some(({ seq }) => seq !== undefined)) {

@@ -1,11 +1,11 @@
-/** The questions that the history answers. Every list is oldest first, and every query is one stretch of an index. */
+/** The read queries of the history. Every list is oldest first, and every query scans one range of an index. */
 import type { Transition } from '../api/lifecycle.ts';
 import type { Ref } from '../kube/objects.ts';
 import type { Database } from './database.ts';
 import { transitionOf } from './devcontainers.ts';
 import { readEpoch } from './epoch.ts';
 import type { DevContainerState, Prisma, WatcherAttempt } from './generated/sqlite/client.ts';
-import { afterTime, countsOf, page, type Page, type Paging } from './paging.ts';
+import { afterTime, integersOf, page, type Page, type Paging } from './paging.ts';
 import { attemptOf, type Attempt, type Run } from './run-rows.ts';
 import { firstRun, searchRuns, type RunFilter } from './run-search.ts';
 
@@ -48,7 +48,7 @@ export class History {
   }
 
   async transitions(uid: string, slice: Slice): Promise<Page<Transition>> {
-    const where = { uid, seq: { gt: countsOf(slice.after)[0] } };
+    const where = { uid, seq: { gt: integersOf(slice.after)[0] } };
     const rows = await this.#database.use((db) =>
       db.devContainerTransition.findMany({ where, orderBy: { seq: 'asc' }, take: takeOf(slice) }),
     );
@@ -69,9 +69,9 @@ export class History {
       const find = (where: Prisma.WatcherAttemptWhereInput, take: number): Promise<WatcherAttempt[]> =>
         db.watcherAttempt.findMany({ where: { uid, ...where }, orderBy: [{ run: 'asc' }, { number: 'asc' }], take });
       const take = takeOf(slice);
-      const [run, number] = countsOf(slice.after);
+      const [run, number] = integersOf(slice.after);
       const rows = await find({ run: onlyRun ?? run, number: { gt: number } }, take);
-      // A second stretch; one query with OR would read the run from its start.
+      // A second range, because one query with OR would read the run from its start.
       if (run !== undefined && onlyRun === undefined && rows.length < take)
         rows.push(...(await find({ run: { gt: run } }, take - rows.length)));
       return page(rows, slice, (row) => [row.run, row.number], attemptOf);

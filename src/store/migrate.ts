@@ -1,4 +1,4 @@
-/** Applies the committed migrations: all in one transaction, under a lock, and noted where Prisma's own tools look. */
+/** Applies the committed migrations: all in one transaction, under a lock, and recorded in Prisma's own table. */
 import { hash, randomUUID } from 'node:crypto';
 import { readdirSync } from 'node:fs';
 import { packageRoot, readAsset } from '../assets.ts';
@@ -7,7 +7,7 @@ import type { Driver } from './driver.ts';
 
 export class SchemaTooNew extends UserError {}
 
-function bookkeeping({ provider }: Driver): string {
+function migrationsTableSql({ provider }: Driver): string {
   const time = provider === 'sqlite' ? 'DATETIME' : 'TIMESTAMPTZ';
   return `CREATE TABLE IF NOT EXISTS _prisma_migrations (
     id TEXT PRIMARY KEY NOT NULL, checksum TEXT NOT NULL, migration_name TEXT NOT NULL, logs TEXT,
@@ -32,10 +32,10 @@ export async function migrate(driver: Driver): Promise<string[]> {
     );
   };
   try {
-    // A first look without the lock, so that a database that is current can be read while it takes no writes.
+    // Checks without the lock first, so that an up-to-date database can be read while it accepts no writes.
     if (pendingAfter(await readApplied().catch(() => [])).length === 0) return [];
     await session.lock();
-    await session.script(bookkeeping(driver));
+    await session.script(migrationsTableSql(driver));
     const pending = pendingAfter(await readApplied());
     for (const name of pending) {
       const sql = readAsset(`${folder}/${name}/migration.sql`);

@@ -1,11 +1,11 @@
-/** Lists are paged by position, not by offset, so a late page costs what the first does. */
+/** Lists are paged by position, not by offset, so a late page is as cheap as the first. */
 
-/** The sort key of one row: a count, such as a `seq`, or a time in milliseconds and an `id`. */
+/** The sort key of one row: an integer, such as a `seq`, or a time in milliseconds and an `id`. */
 export type Position = number[];
 
 export interface Paging {
   limit: number;
-  /** The position of the last item of the page before. */
+  /** The position of the last item of the previous page. */
   after?: Position;
 }
 
@@ -28,13 +28,13 @@ export function page<Row, T>(
   };
 }
 
-/** The parts of a position as counts. One from another list may hold a time, which PostgreSQL would refuse here. */
-export function countsOf(position: Position = []): number[] {
+/** A position's parts as 32-bit integers. A cursor from another list may hold a time, which PostgreSQL would reject. */
+export function integersOf(position: Position = []): number[] {
   return position.map((part) => Math.min(part, 2 ** 31 - 1));
 }
 
 /** Selects the rows after a position in the order of a time and then `id`, in a form that an index can seek to. */
 export function afterTime(column: string, position: Position = []): object {
-  const [time, id] = [new Date(position[0] ?? 0), countsOf(position)[1] ?? 0];
+  const [time, id] = [new Date(position[0] ?? 0), integersOf(position)[1] ?? 0];
   return { [column]: { gte: time }, NOT: { [column]: time, id: { lte: id } } };
 }

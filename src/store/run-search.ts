@@ -1,11 +1,11 @@
 /**
  * Finds one page of runs in bounded time, however long the history and whatever the filter.
- * The most telling filter picks an index. The others are checked row by row, and on `maxExamined` rows at most, so
- * such a page may come back short and still have a `next`.
+ * The most selective filter chooses the index. The others are checked row by row, on at most `maxExamined` rows, so
+ * such a page may be short and still have a `next`.
  */
 import type { Client } from './driver.ts';
 import type { Prisma, WatcherRun } from './generated/sqlite/client.ts';
-import { afterTime, countsOf, page, type Page, type Paging, type Position } from './paging.ts';
+import { afterTime, integersOf, page, type Page, type Paging, type Position } from './paging.ts';
 import { runOf, type Run } from './run-rows.ts';
 
 const maxExamined = 10_000;
@@ -23,13 +23,13 @@ export interface RunFilter {
 type Where = Prisma.WatcherRunWhereInput;
 type Key = Pick<WatcherRun, 'id' | 'run' | 'startedAt'>;
 
-/** A stretch of one index. */
+/** A range of one index. */
 interface Scan {
-  /** It ends at `last`, where that is given. */
+  /** The range ends at `last`, if that is given. */
   where(last: Key | null): Where;
   orderBy: Prisma.WatcherRunOrderByWithRelationInput[];
-  /** The rows to leave out. As negations, they tempt SQLite to no other index. */
-  unwanted: Where[];
+  /** The rows to exclude. They are written as negations, for which SQLite does not choose another index. */
+  excluded: Where[];
   positionOf(row: Key): Position;
 }
 
@@ -40,13 +40,13 @@ export async function searchRuns(
   examine = maxExamined,
 ): Promise<Page<Run>> {
   if (filter.uid && (await firstRun(db, filter.uid))?.namespace !== filter.namespace) return { items: [] };
-  const scan = filter.uid ? ofWatcher(filter, paging) : ofNamespace(filter, paging);
-  const { orderBy, unwanted } = scan;
+  const scan = filter.uid ? scanOfWatcher(filter, paging) : scanOfNamespace(filter, paging);
+  const { orderBy, excluded } = scan;
   const select = { id: true, run: true, startedAt: true };
   const lookAhead = { where: scan.where(null), orderBy, select, skip: examine - 1 };
-  const edge = unwanted.length > 0 ? await db.watcherRun.findFirst(lookAhead) : null;
+  const edge = excluded.length > 0 ? await db.watcherRun.findFirst(lookAhead) : null;
   const rows = await db.watcherRun.findMany({
-    where: { AND: scan.where(edge), NOT: unwanted },
+    where: { AND: scan.where(edge), NOT: excluded },
     orderBy,
     take: paging.limit + 1,
   });
@@ -55,17 +55,17 @@ export async function searchRuns(
   return { items, next: next ?? (edge ? scan.positionOf(edge) : undefined) };
 }
 
-/** The oldest run that is kept of a Watcher. It tells whose a UID is. */
+/** A Watcher's oldest stored run, which gives the namespace and name that belong to a UID. */
 export function firstRun(db: Client, uid: string): Promise<WatcherRun | null> {
   return db.watcherRun.findFirst({ where: { uid }, orderBy: { run: 'asc' } });
 }
 
-/** In the order of their numbers, whatever the clock did. */
-function ofWatcher({ uid, runId, reason, phase, since, until }: RunFilter, { after }: Paging): Scan {
+/** Ordered by run number, which a change of the clock cannot disturb. */
+function scanOfWatcher({ uid, runId, reason, phase, since, until }: RunFilter, { after }: Paging): Scan {
   return {
-    where: (last) => ({ uid, run: { gt: countsOf(after)[0], lte: last?.run } }),
+    where: (last) => ({ uid, run: { gt: integersOf(after)[0], lte: last?.run } }),
     orderBy: [{ run: 'asc' }],
-    unwanted: [
+    excluded: [
       ...othersThan({ runId, reason, phase }),
       ...(since ? [{ startedAt: { lt: since } }] : []),
       ...(until ? [{ startedAt: { gte: until } }] : []),
@@ -74,18 +74,18 @@ function ofWatcher({ uid, runId, reason, phase, since, until }: RunFilter, { aft
   };
 }
 
-function ofNamespace({ namespace, runId, reason, phase, since, until }: RunFilter, { after = [0] }: Paging): Scan {
-  const [lead, rest] = runId ? [{ runId }, { reason, phase }] : reason ? [{ reason }, { phase }] : [{ phase }, {}];
-  // SQLite seeks to just one bound on each side, so it is given only the tighter.
+function scanOfNamespace({ namespace, runId, reason, phase, since, until }: RunFilter, { after = [0] }: Paging): Scan {
+  const [indexed, rest] = runId ? [{ runId }, { reason, phase }] : reason ? [{ reason }, { phase }] : [{ phase }, {}];
+  // SQLite seeks to only one bound on each side, so it is given the tighter one.
   const from = since && since.getTime() > after[0]! ? [since.getTime()] : after;
   const upTo = (last: Key | null): Where =>
     last
       ? { startedAt: { lte: last.startedAt }, NOT: { startedAt: last.startedAt, id: { gt: last.id } } }
       : { startedAt: { lt: until } };
   return {
-    where: (last) => ({ namespace, ...lead, AND: [afterTime('startedAt', from), upTo(last)] }),
+    where: (last) => ({ namespace, ...indexed, AND: [afterTime('startedAt', from), upTo(last)] }),
     orderBy: [{ startedAt: 'asc' }, { id: 'asc' }],
-    unwanted: othersThan(rest),
+    excluded: othersThan(rest),
     positionOf: ({ startedAt, id }) => [startedAt.getTime(), id],
   };
 }
@@ -94,7 +94,7 @@ function othersThan(values: Record<string, string | undefined>): Where[] {
   return Object.entries(values).flatMap(([column, value]) => (value ? [{ [column]: { not: value } }] : []));
 }
 
-/** The row of a run that still waits is not rewritten for each attempt. */
+/** A waiting run's row is not rewritten for each attempt, so its count comes from the attempts. */
 async function countAttempts(db: Client, rows: WatcherRun[]): Promise<void> {
   const live = rows.filter((row) => row.finishedAt === null);
   if (live.length === 0) return;

@@ -5,25 +5,25 @@ import Sqlite from 'better-sqlite3';
 import { codeOf, type Driver } from './driver.ts';
 import { PrismaClient } from './generated/sqlite/client.ts';
 
-/** Waiting for somebody else's lock blocks the whole process, so it is brief. */
+/** Waiting for another process's lock blocks this whole process, so the wait is short. */
 const timeout = 200;
 
 export function sqlite(path: string): Driver {
   return {
     provider: 'sqlite',
     location: path,
-    // There is one connection. A statement sent during another caller's transaction would join it, and share its fate.
+    // There is one connection. A statement sent during another caller's transaction would join it, and be rolled back with it.
     concurrency: 1,
 
     async connect() {
       const client = new PrismaClient({
         adapter: new PrismaBetterSqlite3({ url: path, timeout, fileMustExist: true }),
       });
-      // In WAL mode the default would acknowledge a commit that a power cut can still take back.
+      // In WAL mode the default would acknowledge a commit that a power cut can still undo.
       await client.$executeRaw`PRAGMA synchronous = FULL`;
       // So that a backup, or any other reader, never blocks the writer.
       await client.$queryRaw`PRAGMA journal_mode = WAL`;
-      // Attempts rewrite the same pages again and again, so a longer log has far less to copy back.
+      // Attempts rewrite the same pages many times, so rarer checkpoints copy far fewer pages.
       await client.$queryRaw`PRAGMA wal_autocheckpoint = 8000`;
       return client;
     },

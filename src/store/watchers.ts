@@ -2,10 +2,8 @@
 import { writeRows } from './bulk.ts';
 import type { Client, Provider, Transaction } from './driver.ts';
 import type { WatcherAttempt, WatcherRun } from './generated/sqlite/client.ts';
+import { limitRuns } from './pruning.ts';
 import { attemptOf, attemptRow, runOf, runRow, type Attempt, type Run } from './run-rows.ts';
-
-/** A run keeps this many attempts. The one that decides is its newest, and so always among them. */
-export const keptAttempts = 10_000;
 
 export interface RunChanges {
   runs: Run[];
@@ -23,10 +21,7 @@ export async function saveRuns(tx: Transaction, changes: RunChanges[], provider:
   const runs = changes.flatMap((change) => change.runs);
   await writeRows(tx, provider, { name: 'watcher_run', key: ['uid', 'run'] }, runs.map(runRow));
   await writeRows(tx, provider, { name: 'watcher_attempt', key: ['uid', 'run', 'number'] }, attempts.map(attemptRow));
-  for (const { uid, run, number } of attempts) {
-    if (number <= keptAttempts || number % 100 !== 0) continue;
-    await tx.watcherAttempt.deleteMany({ where: { uid, run, number: { lte: number - keptAttempts } } });
-  }
+  await limitRuns(tx, runs, attempts);
 }
 
 /** The current run of every Watcher that was last known to exist. */

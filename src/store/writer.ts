@@ -1,9 +1,9 @@
 /**
- * The one writer of a term.
- * - Whatever has queued is committed as one transaction, fenced by the epoch, and callers wait for their commit.
- * - After a failure, callers are refused at once until the database has been claimed and recovered from again.
- * - A write whose data the database will not take fails alone, so one object cannot stop the history of all.
- * - A refused write may still have been committed, so every operation must be safe to repeat.
+ * The only writer to the database, for the length of one leadership.
+ * - Queued writes are committed as one transaction, fenced by the epoch, and callers wait for their commit.
+ * - After a failure, writes are rejected at once until the epoch is registered again and recovery has run.
+ * - A write whose data the database rejects fails alone, so one object cannot stop the history of all.
+ * - A rejected write may still have been committed, so every operation must be safe to repeat.
  */
 import type { Logger } from 'pino';
 import { messageOf } from '../errors.ts';
@@ -12,20 +12,20 @@ import { sleepUnlessAborted } from '../timers.ts';
 import type { Leadership } from '../kube/leadership.ts';
 import type { Database } from './database.ts';
 import { isBadData, type Provider, type Transaction } from './driver.ts';
-import { claim, fence, markCleanShutdown, readEpoch, WrongEpoch } from './epoch.ts';
+import { fence, markCleanShutdown, readEpoch, registerEpoch, WrongEpoch } from './epoch.ts';
 import { SchemaTooNew } from './migrate.ts';
 
-/** Handles all queued inputs of its kind at once. If it has answers, there is one for each input, in order. */
+/** Handles all queued inputs of its kind at once. If it returns results, there is one for each input, in order. */
 export type Operation<In, Out> = (tx: Transaction, inputs: In[], provider: Provider) => Promise<Out[] | void>;
 
 export class StoreUnavailable extends Error {
-  override message = 'the database is not taking writes';
+  override message = 'the database is not accepting writes';
 }
 
 export interface Recovery {
   /** Reads what is needed before the first write. */
   load(): Promise<unknown>;
-  /** Called once writes are taken, and again once they are not. */
+  /** Called whenever the writer becomes available or unavailable. */
   changed(): void;
 }
 
@@ -41,13 +41,13 @@ const batchSize = 500;
 /** Longer than PostgreSQL lets a frozen predecessor hold the lock. */
 const commitTimeoutMs = 4000;
 const checkEveryMs = 2000;
-/** A nearly full database takes the claim and then refuses rows, so only a spell this long resets the backoff. */
-const steadyMs = 10_000;
+/** A nearly full database accepts the epoch and then rejects rows, so only this long without failure resets the backoff. */
+const stableAfterMs = 10_000;
 
 export class Writer {
-  /** Resolves once the first try to reach the database has ended, either way. */
+  /** Resolves once the first attempt to reach the database has succeeded or failed. */
   readonly settled: Promise<void>;
-  /** Told how many seconds each batch took to commit. */
+  /** Called with the number of seconds that each batch took to commit. */
   onCommit?: (seconds: number) => void;
   readonly #settle: () => void;
   readonly #database: Database;
@@ -57,7 +57,7 @@ export class Writer {
   #queue: Write[] = [];
   #wake = new AbortController();
   #available = false;
-  #claimed?: number;
+  #registeredEpoch?: number;
   #batchSize = batchSize;
 
   constructor(database: Database, leadership: Fence, identity: string, log: Logger) {
@@ -86,7 +86,7 @@ export class Writer {
     return this.commit(markCleanShutdown, this.#leadership.epoch);
   }
 
-  /** Serves until the term ends. Rejects only if the schema turns out to be newer than this program. */
+  /** Serves until the leadership ends. Rejects only if the schema turns out to be newer than this program. */
   async run(recovery: Recovery): Promise<void> {
     const { signal } = this.#leadership;
     for (
@@ -94,30 +94,30 @@ export class Writer {
       !signal.aborted;
       await sleepUnlessAborted(withJitter(backoff(++failures, 100, 2000)), signal)
     ) {
-      let backAt = Number.POSITIVE_INFINITY;
+      let availableSince = Number.POSITIVE_INFINITY;
       try {
-        await this.#claim();
+        await this.#register();
         await recovery.load();
         if (failures > 0) this.#log.info('the database is back');
-        backAt = performance.now();
-        this.#become(true, recovery);
+        availableSince = performance.now();
+        this.#setAvailable(true, recovery);
         while (!signal.aborted) await this.#serve();
       } catch (error) {
         if (error instanceof SchemaTooNew) throw error;
-        const isNews = failures === 0 || this.#available;
-        if (performance.now() - backAt > steadyMs) failures = 0;
-        this.#become(false, recovery);
-        if (isNews && !signal.aborted) {
+        const isNewOutage = failures === 0 || this.#available;
+        if (performance.now() - availableSince > stableAfterMs) failures = 0;
+        this.#setAvailable(false, recovery);
+        if (isNewOutage && !signal.aborted) {
           const fields = { database: this.#database.driver.location, error: messageOf(error) };
-          this.#log.warn(fields, 'the database is unavailable: workspaces go on, Watchers wait');
+          this.#log.warn(fields, 'the database is unavailable: workspaces keep running, and Watchers wait');
         }
         void this.#database.disconnect();
       }
     }
-    this.#become(false, recovery);
+    this.#setAvailable(false, recovery);
   }
 
-  #become(available: boolean, recovery: Recovery): void {
+  #setAvailable(available: boolean, recovery: Recovery): void {
     this.#settle();
     if (available === this.#available) return;
     this.#available = available;
@@ -125,20 +125,20 @@ export class Writer {
     recovery.changed();
   }
 
-  async #claim(): Promise<void> {
+  async #register(): Promise<void> {
     const leadership = this.#leadership;
-    if (this.#claimed === undefined) await this.#database.migrate();
-    const stored = await this.#database.useFirst(readEpoch);
-    if (this.#claimed === undefined && stored >= leadership.epoch) await leadership.raiseEpoch(stored + 1);
-    // Only a later leader can have passed an epoch that this term had already claimed.
+    if (this.#registeredEpoch === undefined) await this.#database.migrate();
+    const stored = await this.#database.useWithPriority(readEpoch);
+    if (this.#registeredEpoch === undefined && stored >= leadership.epoch) await leadership.raiseEpoch(stored + 1);
+    // Only a later leader can have raised the epoch above the one that this leader registered.
     if (stored > leadership.epoch) leadership.end();
-    const previous = await this.#transaction((tx) => claim(tx, leadership.epoch, this.#identity));
-    if (this.#claimed === undefined && previous) {
+    const previous = await this.#transaction((tx) => registerEpoch(tx, leadership.epoch, this.#identity));
+    if (this.#registeredEpoch === undefined && previous) {
       const clean = previous.cleanShutdownAt !== null;
       const fields = { previous: previous.identity, previousEpoch: previous.epoch, clean };
       this.#log.info(fields, clean ? 'the last leader shut down cleanly' : 'the last leader did not shut down cleanly');
     }
-    this.#claimed = leadership.epoch;
+    this.#registeredEpoch = leadership.epoch;
   }
 
   async #serve(): Promise<void> {
@@ -146,16 +146,17 @@ export class Writer {
       this.#wake = new AbortController();
       await sleepUnlessAborted(checkEveryMs, this.#wake.signal);
     }
-    if (this.#queue.length > 0) return inTime(this.#commitBatch());
-    // While there is nothing to write, this is how an outage or a restore gets noticed.
-    if ((await inTime(this.#database.useFirst(readEpoch))) !== this.#leadership.epoch) throw new WrongEpoch();
+    if (this.#queue.length > 0) return withTimeout(this.#commitBatch());
+    // While there is nothing to write, this read detects an outage or a restore.
+    if ((await withTimeout(this.#database.useWithPriority(readEpoch))) !== this.#leadership.epoch)
+      throw new WrongEpoch();
   }
 
-  /** The batch leaves the queue only once it is committed, so that a failure finds it there to refuse. */
+  /** The batch leaves the queue only once it is committed, so that an outage rejects its writes too. */
   async #commitBatch(): Promise<void> {
     const began = performance.now();
     let batch: Write[] = [];
-    const answers = new Map<Write, unknown>();
+    const results = new Map<Write, unknown>();
     try {
       await this.#transaction(async (tx) => {
         await fence(tx, this.#leadership.epoch);
@@ -163,21 +164,21 @@ export class Writer {
         for (const [operation, writes] of Map.groupBy(batch, (write) => write.operation)) {
           const inputs = writes.map(({ input }) => input);
           const outputs = await operation(tx, inputs, this.#database.driver.provider);
-          writes.forEach((write, index) => answers.set(write, outputs?.[index]));
+          writes.forEach((write, index) => results.set(write, outputs?.[index]));
         }
       });
     } catch (error) {
       if (batch.length === 0 || !isBadData(error)) throw error;
-      return this.#narrowDown(batch, error);
+      return this.#isolateBadWrite(batch, error);
     }
     this.onCommit?.((performance.now() - began) / 1000);
     this.#batchSize = Math.min(2 * this.#batchSize, batchSize);
-    this.#queue = this.#queue.filter((write) => !answers.has(write));
-    for (const write of batch) write.resolve(answers.get(write));
+    this.#queue = this.#queue.filter((write) => !results.has(write));
+    for (const write of batch) write.resolve(results.get(write));
   }
 
-  /** Halves the batch until the write that spoils it is alone. */
-  #narrowDown(batch: Write[], error: unknown): void {
+  /** Halves the batch until the write with the bad data is alone, and then rejects that write. */
+  #isolateBadWrite(batch: Write[], error: unknown): void {
     this.#batchSize = Math.ceil(batch.length / 2);
     if (batch.length > 1) return;
     this.#queue = this.#queue.filter((write) => write !== batch[0]);
@@ -191,12 +192,12 @@ export class Writer {
       this.#leadership.check();
       return result;
     };
-    return this.#database.useFirst((client) => client.$transaction(guarded, { timeout: commitTimeoutMs }));
+    return this.#database.useWithPriority((client) => client.$transaction(guarded, { timeout: commitTimeoutMs }));
   }
 }
 
-function inTime<T>(work: Promise<T>): Promise<T> {
+function withTimeout<T>(work: Promise<T>): Promise<T> {
   const { promise, reject } = Promise.withResolvers<T>();
-  const timer = setTimeout(() => reject(new Error(`no answer within ${commitTimeoutMs} ms`)), commitTimeoutMs);
+  const timer = setTimeout(() => reject(new Error(`no response within ${commitTimeoutMs} ms`)), commitTimeoutMs);
   return Promise.race([work, promise]).finally(() => clearTimeout(timer));
 }

@@ -52,6 +52,19 @@ test("the operator's role is enough to respond to the berth command", async (t) 
   t.regex((await cli(w, 'history dc/asked')).stdout, /stopped .* StopRequested/);
 });
 
+test('berth history says when the oldest part of a history has been pruned', async (t) => {
+  const { metadata } = await w.devContainer('pruned', { state: 'stopped' });
+  await w.phase('pruned', 'stopped');
+  const first = `devcontainer_transition WHERE uid = '${metadata.uid}' AND seq = 1`;
+  await w.database.query(`CREATE TABLE pruned AS SELECT * FROM ${first}`);
+  await w.database.query(`DELETE FROM ${first}`);
+  // The world checks at its end that every history is whole.
+  t.teardown(() => w.database.query('INSERT INTO devcontainer_transition SELECT * FROM pruned'));
+  const { stdout, stderr } = await cli(w, 'history dc/pruned');
+  t.regex(stdout, /^SEQ .*\n2 .* stopped .*\n$/);
+  t.regex(stderr, /no longer has the transitions before number 2/);
+});
+
 test('a name means its newest object, uid picks an older one, and lists are paged', async (t) => {
   const first = await w.devContainer('twice', { state: 'stopped' });
   await w.phase('twice', 'stopped');

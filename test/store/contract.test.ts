@@ -5,8 +5,9 @@ import { extendTrail } from '../../src/controllers/devcontainer/history/transiti
 import { Database } from '../../src/store/database.ts';
 import { loadLiveDevContainers, recordTransitions } from '../../src/store/devcontainers.ts';
 import { History } from '../../src/store/history.ts';
+import { limits } from '../../src/store/pruning.ts';
 import { keepPruning, prune } from '../../src/store/retention.ts';
-import { keptAttempts, loadCurrentRuns, saveRuns } from '../../src/store/watchers.ts';
+import { loadCurrentRuns, saveRuns } from '../../src/store/watchers.ts';
 import { StoreUnavailable, Writer } from '../../src/store/writer.ts';
 import {
   begin,
@@ -36,7 +37,7 @@ async function open(t, provider) {
     cleanUps.push(() => database.disconnect());
     return database;
   }
-  /** A writer on a connection of its own, whose term nobody contests. */
+  /** A writer on a connection of its own, whose leadership nobody contests. */
   async function lead(epoch) {
     const ended = new AbortController();
     const leadership = {
@@ -106,15 +107,21 @@ for (const provider of providers) {
     t.is(items.length, 3);
   });
 
-  test.serial(`${provider}: whoever is behind is told how the history ends, with its memory`, async (t) => {
-    const { writer } = await store(t, provider);
-    const { transitions: trail } = await writer.commit(recordTransitions, recording('u', ['discovered']));
-    await writer.commit(recordTransitions, recording('u', ['starting', 'failed'], { trail, memory: { restarts: 5 } }));
-    for (const behind of [trail, []]) {
-      const answer = await writer.commit(recordTransitions, recording('u', [], { trail: behind }));
-      t.like(answer, { memory: { restarts: 5 }, transitions: [{ seq: 1 }, { seq: 2 }, { seq: 3, to: 'failed' }] });
-    }
-  });
+  test.serial(
+    `${provider}: a caller that is behind gets the newest transitions, and the state stored with them`,
+    async (t) => {
+      const { writer } = await store(t, provider);
+      const { transitions: trail } = await writer.commit(recordTransitions, recording('u', ['discovered']));
+      await writer.commit(
+        recordTransitions,
+        recording('u', ['starting', 'failed'], { trail, memory: { restarts: 5 } }),
+      );
+      for (const behind of [trail, []]) {
+        const answer = await writer.commit(recordTransitions, recording('u', [], { trail: behind }));
+        t.like(answer, { memory: { restarts: 5 }, transitions: [{ seq: 1 }, { seq: 2 }, { seq: 3, to: 'failed' }] });
+      }
+    },
+  );
 
   test.serial(`${provider}: many writes at once are all committed, and listed page by page`, async (t) => {
     const { writer, history, database } = await store(t, provider);
@@ -164,14 +171,76 @@ for (const provider of providers) {
     t.is((await walk(2)).join(' '), '2.1 2.2 2.3');
   });
 
-  test.serial(`${provider}: a run's oldest attempts are thinned`, async (t) => {
+  test.serial(`${provider}: a run's oldest attempts are pruned`, async (t) => {
     const { writer, history } = await store(t, provider);
     const { last } = openAttempt(newRun('w'), longAgo, longAgo);
-    const attempts = Array.from({ length: keptAttempts + 100 }, (_, index) => ({ ...last, number: index + 1 }));
+    const attempts = Array.from({ length: limits.attemptsPerRun + 100 }, (_, index) => ({
+      ...last,
+      number: index + 1,
+    }));
     for (let start = 0; start < attempts.length; start += 500) {
       await writer.commit(saveRuns, { runs: [], attempts: attempts.slice(start, start + 500) });
     }
     t.like((await history.attempts('w', 1, { limit: 1 })).items, [{ number: 101 }]);
+  });
+
+  test.serial(`${provider}: a flapping DevContainer keeps its newest transitions, without a gap`, async (t) => {
+    const { writer, real } = await store(t, provider);
+    const kept = limits.transitionsPerDevContainer;
+    const stored = async (uid) => {
+      const [row] = await real.query(
+        `SELECT MIN(seq) AS first, MAX(seq) AS last, COUNT(*) AS count FROM devcontainer_transition WHERE uid = '${uid}'`,
+      );
+      return Object.values(row).map(Number);
+    };
+    await writer.commit(recordTransitions, recording('calm', ['discovered', 'stopped']));
+    let { transitions: trail } = await writer.commit(recordTransitions, recording('u', ['discovered', 'starting']));
+    const flap = async (times) => {
+      const next = recording('u', Array(times).fill('starting'), { trail });
+      trail = (await writer.commit(recordTransitions, next)).transitions;
+    };
+    while (trail.at(-1).seq < kept + 250) await flap(100);
+    const last = trail.at(-1).seq;
+    t.deepEqual(await stored('u'), [last - kept + 1, last, kept]);
+    await flap(1);
+    t.deepEqual(await stored('u'), [last - kept + 2, last + 1, kept]);
+    t.deepEqual(await stored('calm'), [1, 2, 2]);
+  });
+
+  test.serial(`${provider}: a Watcher that is rerun without end keeps its newest runs`, async (t) => {
+    const { writer, real } = await store(t, provider);
+    const { run, last } = retire(openAttempt(newRun('w'), longAgo, longAgo), deleted, new Date());
+    const numbered = (number, uid = 'w') => ({
+      run: { ...run, uid, run: number },
+      last: { ...last, uid, run: number },
+    });
+    await save(
+      writer,
+      numbered(1, 'calm'),
+      ...Array.from({ length: limits.earlierRuns + 5 }, (_, n) => numbered(n + 1)),
+    );
+    await save(writer, numbered(limits.earlierRuns + 6));
+    for (const table of ['watcher_run', 'watcher_attempt']) {
+      const rows = await real.query(
+        `SELECT uid, MIN(run) AS first, COUNT(*) AS count FROM ${table} GROUP BY uid ORDER BY uid`,
+      );
+      t.deepEqual(
+        rows.map(({ uid, first, count }) => `${uid}: ${count} from ${first}`),
+        ['calm: 1 from 1', `w: ${limits.earlierRuns} from 7`],
+      );
+    }
+  });
+
+  test.serial(`${provider}: a Watcher's oldest runs go when its runs hold too many attempts together`, async (t) => {
+    const { writer, history } = await store(t, provider);
+    const { run, last } = retire(openAttempt(newRun('w'), longAgo, longAgo), deleted, new Date());
+    // A run's row has the count, so its last attempt can stand for all of them.
+    const attempts = limits.attemptsPerRun;
+    for (let number = 1; number <= 13; number++)
+      await save(writer, { run: { ...run, run: number, attempts }, last: { ...last, run: number, number: attempts } });
+    const runsOf = async (page) => (await page).items.map((it) => it.run).join();
+    t.is(await runsOf(history.runs({ namespace: 'team' }, all)), '4,5,6,7,8,9,10,11,12,13');
+    t.is(await runsOf(history.attempts('w', undefined, all)), '4,5,6,7,8,9,10,11,12,13');
   });
 
   test.serial(`${provider}: a deposed leader commits nothing, and no epoch is used twice`, async (t) => {
@@ -216,10 +285,11 @@ for (const provider of providers) {
     ]) {
       await writer.commit(prune, new Date());
       t.deepEqual([await sizeOf('watcher_run'), await sizeOf('watcher_attempt')], left);
+      t.deepEqual(await real.query('SELECT number FROM watcher_attempt WHERE number <= 1000'), []);
     }
   });
 
-  test.serial(`${provider}: retention removes what ended long ago, and nothing that lives`, async (t) => {
+  test.serial(`${provider}: retention removes what ended long ago, and nothing that still exists`, async (t) => {
     const { writer, real } = await store(t, provider);
     const soon = new Date(Date.now() + 3_600_000);
     await writer.commit(recordTransitions, recording('alive', ['discovered', 'stopped'], { at: longAgo }));
@@ -253,7 +323,7 @@ test.serial('postgresql: readers that take every connection they can get do not 
   const released = Promise.withResolvers();
   const holding = (client) => client.$transaction(() => released.promise);
   const readers = Promise.allSettled(Array.from({ length: 20 }, () => database.use(holding)));
-  t.is(await database.useFirst((client) => client.watcherRun.count()), 0);
+  t.is(await database.useWithPriority((client) => client.watcherRun.count()), 0);
   released.resolve();
   t.true((await readers).slice(4).every(({ status }) => status === 'fulfilled'));
 });

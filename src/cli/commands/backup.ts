@@ -14,7 +14,7 @@ export function backupCommand(): Command {
   withExamples(command, [
     'kubectl -n berth-system exec deploy/berth -- node /opt/berth/dist/berth.js backup - > berth.db',
   ]);
-  return onDatabase(command, 'pg_dump', async (path, file) => {
+  return withSqliteAction(command, 'pg_dump', async (path, file) => {
     if (existsSync(file)) throw new UserError(`${file} exists: name a new file`);
     const { backUp } = await import('../../store/backup.ts');
     await backUp(path, (copy) => (file === '-' ? pipeline(createReadStream(copy), process.stdout) : save(copy, file)));
@@ -28,7 +28,7 @@ export function restoreCommand(): Command {
   withExamples(command, [
     'kubectl -n berth-system exec -i deploy/berth -- node /opt/berth/dist/berth.js restore - < berth.db',
   ]);
-  return onDatabase(command, 'pg_restore', async (path, file) => {
+  return withSqliteAction(command, 'pg_restore', async (path, file) => {
     const backup = file === '-' ? process.stdin : (await open(file)).createReadStream();
     const { restore } = await import('../../store/backup.ts');
     await restore(path, backup);
@@ -36,18 +36,22 @@ export function restoreCommand(): Command {
   });
 }
 
-function onDatabase(command: Command, tool: string, work: (path: string, file: string) => Promise<void>): Command {
+function withSqliteAction(
+  command: Command,
+  postgresTool: string,
+  work: (path: string, file: string) => Promise<void>,
+): Command {
   command.addOption(withVariable(databaseOption('file:PATH')));
   return command.action(async (file: string, { databaseUrl }: { databaseUrl: string }) => {
     const { provider, location } = await driverFor(databaseUrl);
-    if (provider !== 'sqlite') throw new UserError(`the database ${location} is PostgreSQL: use ${tool}`);
+    if (provider !== 'sqlite') throw new UserError(`the database ${location} is PostgreSQL: use ${postgresTool}`);
     await work(location, file).catch((error: unknown) => {
       throw error instanceof UserError ? error : new UserError(`the ${command.name()} failed: ${messageOf(error)}`);
     });
   });
 }
 
-/** The file appears whole or not at all. */
+/** Writes to a temporary name and renames it, so that the file is never incomplete. */
 async function save(copy: string, file: string): Promise<void> {
   const partial = `${file}.partial`;
   try {

@@ -9,10 +9,10 @@ import { duration, namespaceName, refuse } from '../flags.ts';
 import { databaseOption, withVariable } from '../operator-flags.ts';
 
 /**
- * Left alone, V8 lets the heap grow to four times what is in use. It also compiles Prisma's WebAssembly a second time,
+ * By default, V8 lets the heap grow to four times what is in use. It also compiles Prisma's WebAssembly a second time,
  * which takes more memory than the speed is worth.
  */
-const leanEngine = ['--heap-growing-percent=50', '--no-wasm-dynamic-tiering', '--no-wasm-tier-up'];
+const v8Flags = ['--heap-growing-percent=50', '--no-wasm-dynamic-tiering', '--no-wasm-tier-up'];
 
 export function operatorCommand(): Command {
   const command = new Command('operator').description('run the controllers and the HTTP API');
@@ -21,7 +21,9 @@ export function operatorCommand(): Command {
     new Option('--listen <host:port>', 'where to serve HTTP')
       .argParser(address)
       .default(address('127.0.0.1:8080'), '127.0.0.1:8080'),
-    new Option('--tls-dir <folder>', 'also serve HTTPS, with the tls.crt and tls.key in this folder').argParser(filled),
+    new Option('--tls-dir <folder>', 'also serve HTTPS, with the tls.crt and tls.key in this folder').argParser(
+      nonEmpty,
+    ),
     new Option('--tls-listen <host:port>', 'where to serve HTTPS')
       .argParser(address)
       .default(address(':8443'), ':8443'),
@@ -32,8 +34,8 @@ export function operatorCommand(): Command {
       .argParser(duration)
       .default(duration('5s'), '5s'),
     new Option('--identity <name>', "this replica's name in the Lease")
-      .argParser(filled)
-      .default(ownName(), "the pod's name, else unique"),
+      .argParser(nonEmpty)
+      .default(defaultIdentity(), "the pod's name, else unique"),
     new Option('--namespaces <names>', 'the namespaces to serve, separated by commas (default: all)').argParser(
       listOf(namespaceName),
     ),
@@ -41,12 +43,12 @@ export function operatorCommand(): Command {
       .argParser(listOf(cidr))
       .default([], 'none'),
     new Option('--helper-image <image>', 'the image that clones and builds')
-      .argParser(filled)
+      .argParser(nonEmpty)
       .default(`berth-helper:${version}`),
     new Option('--build-registry <repository>', 'where built images go when a ProjectConfig names none').argParser(
-      filled,
+      nonEmpty,
     ),
-    new Option('--retention <duration>', 'how long the history of what has ended is kept')
+    new Option('--retention <duration>', 'how long to keep the history of deleted objects and replaced runs')
       .argParser(duration)
       .default(duration('90d'), '90d'),
     new Option('--log-level <level>', 'how much to log').choices(['debug', 'info', 'warn', 'error']).default('info'),
@@ -59,19 +61,19 @@ async function run({ logLevel, ...options }: Options & { logLevel: string }): Pr
   const stopping = new AbortController();
   for (const signal of ['SIGTERM', 'SIGINT']) process.on(signal, () => stopping.abort());
   const { setFlagsFromString } = await import('node:v8');
-  for (const flag of leanEngine) setFlagsFromString(flag);
+  for (const flag of v8Flags) setFlagsFromString(flag);
   const [{ default: pino }, { runOperator }] = await Promise.all([import('pino'), import('../../operator.ts')]);
   const log = pino({ level: logLevel, base: undefined }, pino.destination({ sync: true }));
   await runOperator(options, log, stopping.signal);
-  // A connection to a database that has stopped answering would keep the process alive.
+  // A connection to a database that has stopped responding would keep the process alive.
   process.exit();
 }
 
-function ownName(): string {
+function defaultIdentity(): string {
   return process.env.KUBERNETES_SERVICE_HOST ? hostname() : `${hostname()}-${randomBytes(4).toString('hex')}`;
 }
 
-function filled(text: string): string {
+function nonEmpty(text: string): string {
   return text.trim() || refuse('It must not be empty.');
 }
 

@@ -5,7 +5,7 @@ const board = /** @type {HTMLElement} */ (document.getElementById('board'));
 const lost = /** @type {HTMLElement} */ (document.getElementById('lost'));
 const callbacks = { beforeAttributeUpdated: (/** @type {string} */ name) => name !== 'open' };
 
-/** The server sends the history of the open rows alone, so it is told which they are. */
+/** The server sends the history of open rows only, so the subscription names them. */
 function subscribe() {
   const query = new URLSearchParams(location.search);
   for (const { id } of board.querySelectorAll('details[open]')) query.append('open', id);

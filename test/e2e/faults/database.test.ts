@@ -24,7 +24,7 @@ const failovers = {
       w.database.proxy.cut();
       w.database.proxy.restore();
     },
-    // Connections that were made meanwhile stay read-only.
+    // Connections that were opened meanwhile stay read-only.
     recover: (w) => w.database.query(`BEGIN READ WRITE; ALTER DATABASE ${nameOf(w)} RESET ALL; COMMIT`),
   },
 };
@@ -48,7 +48,7 @@ for (const [state, { fail, recover }] of Object.entries(failovers)) {
   });
 }
 
-test('a database that is too full for rows, but takes the claim, is retried with backoff', async (t) => {
+test('a database that is too full for rows, but accepts the epoch, is retried with backoff', async (t) => {
   const w = await world(t, { provider });
   const { url, requests } = await serve(t, () => 200);
   await refuse(w, 'watcher_attempt', 'disk_full');
@@ -60,7 +60,7 @@ test('a database that is too full for rows, but takes the claim, is retried with
   t.like(await w.verdict('gate'), { phase: 'succeeded', attempts: 1 });
 });
 
-test('one row that the database refuses troubles only its own object', async (t) => {
+test('one row that the database refuses affects only its own object', async (t) => {
   const w = await world(t, { provider });
   const { url, requests } = await serve(t, () => 200);
   await refuse(w, 'watcher_run', 'check_violation', `NEW.name = 'gate-3'`);
@@ -72,7 +72,10 @@ test('one row that the database refuses troubles only its own object', async (t)
 
   await w.watcher('nul', { http: { url }, observe: { 'a\0': '(' } });
   t.like(await w.verdict('nul'), { reason: 'InvalidSpec' });
-  t.false(w.operator.lines.some(({ msg, error }) => msg.includes('unavailable') && /violation|encoding/.test(error)));
+  t.deepEqual(
+    w.operator.lines.filter(({ msg }) => msg.includes('unavailable')),
+    [],
+  );
 });
 
 test('an outage that outlasts its leader loses neither a deleted workspace nor a superseded run', async (t) => {
@@ -107,18 +110,18 @@ test('replicas that start together migrate once, and one that is older than the 
   const replicas = ['a', 'b', 'c'].map((identity) => w.launch({ identity }));
   await Promise.all(replicas.map((replica) => replica.logged('^started')));
   const said = (message) => replicas.filter(({ lines }) => lines.some(({ msg }) => msg === message));
-  const terms = () => w.database.query('SELECT epoch, identity FROM operator_run ORDER BY epoch');
+  const leaderships = () => w.database.query('SELECT epoch, identity FROM operator_run ORDER BY epoch');
   await until(() => said('applied a migration').length);
-  await until(async () => (await terms()).length);
+  await until(async () => (await leaderships()).length);
   t.is(said('applied a migration').length, 1);
 
   await w.database.query(`INSERT INTO _prisma_migrations (id, checksum, migration_name) VALUES ('', '', '9_next')`);
-  const before = await terms();
+  const before = await leaderships();
   const leader = replicas['abc'.indexOf(before.at(-1).identity)];
   await leader.stop();
   for (const older of [...replicas.filter((it) => it !== leader), w.launch({ identity: 'd' })]) {
     t.is((await older.exited)[0], 1);
     t.regex(older.stderr, /^error: .*9_next, which is newer than this program: upgrade Berth\n$/);
   }
-  t.deepEqual(await terms(), before);
+  t.deepEqual(await leaderships(), before);
 });
