@@ -27,6 +27,7 @@ disable_apparmor = true
 disable_hugetlb_controller = true
 cni = {bin_dir = "$CLUSTER_PROGRAMS/lib/cni", conf_dir = "$config/cni"}
 registry = {config_path = "$config/registries"}
+containerd.runtimes.runc = {runtime_type = "io.containerd.runc.v2", options = {BinaryName = "${OCI_RUNTIME:-runc}"}}
 TOML
   start containerd containerd --config "$config/containerd.toml"
   await containerd test -S /run/containerd/containerd.sock

@@ -21,6 +21,8 @@ run_suite() {
   results=${TEST_RESULTS:-$scratch}
   unset BERTH_KUBECONFIG
   export TUNED_FOR_TESTS=1
+  # crun starts a container in a fraction of the time. The slow tier stays on runc, which most clusters use.
+  [ "$tier" = slow ] || export OCI_RUNTIME=${OCI_RUNTIME:-crun}
   node --no-warnings scripts/lib/prebuild.ts
 
   if $coverage || [ -n "${TEST_RESULTS:-}" ]; then

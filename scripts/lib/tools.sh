@@ -55,7 +55,7 @@ install_from_apt() {
 
 use_kubernetes() {
   use_conda kubernetes "kubernetes-server=$kubernetes_version" "kubernetes-client=$kubernetes_version" \
-    etcd=3.4.16 coredns=1.8.4 cni-plugins=1.3.0 runc=1.4.1 openssl=3.6.5
+    etcd=3.4.16 coredns=1.8.4 cni-plugins=1.3.0 runc=1.4.1 crun=1.27 openssl=3.6.5
 }
 
 use_recent_node() {
