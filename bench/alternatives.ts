@@ -1,10 +1,10 @@
-/** What people use today. */
+/** The built-in resources that Berth is compared with. */
 import { image, kind } from '../test/support/world.ts';
 
 export const statefulSets = kind('apps/v1', 'StatefulSet');
 export const jobs = kind('batch/v1', 'Job');
 
-/** One pod with a volume, that stops promptly. */
+/** One pod with a volume, which stops promptly. */
 export function statefulSet(name) {
   const command = ['sh', '-c', 'trap exit TERM; sleep 86400 & wait'];
   const claim = { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '10Gi' } } };

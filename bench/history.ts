@@ -1,6 +1,6 @@
 /**
  * How long a page of a long history takes, from the request to the last byte, over HTTP on this machine.
- * The review of the caller's token is left out: it is the API server's time, and is remembered for five seconds.
+ * The review of the caller's token is left out: it is the API server's time, and its result is cached.
  *
  *   scripts/postgres.sh node bench/history.ts [ROWS]
  */

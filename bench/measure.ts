@@ -1,4 +1,4 @@
-/** Stopwatches and meters. Objects are timed through a watch, as a user's tools would see them. */
+/** Timers and counters. Objects are timed through a watch, as a user's tools would see them. */
 import { globSync, readFileSync } from 'node:fs';
 import { basename } from 'node:path';
 import pLimit from 'p-limit';
@@ -6,7 +6,7 @@ import { pino } from 'pino';
 import { Informer } from '../src/kube/informer.ts';
 import { client } from '../test/support/world.ts';
 
-/** Follows a kind. The result resolves with the time at which the named object is first seen to pass a test. */
+/** Watches a kind. The returned function resolves with the time at which the named object is first seen to pass a test. */
 export async function follow(kind, { namespace }) {
   const { signal } = new AbortController();
   const informer = new Informer(client, kind, { namespaces: [namespace], log: pino({ enabled: false }) });
@@ -78,7 +78,7 @@ export function usageOf({ child: { pid } }) {
   return { memory: mebibytes('VmRSS'), peak: mebibytes('VmHWM'), cpuMs: 10 * (Number(user) + Number(system)) };
 }
 
-/** Starts counting processor time. The result says who has used how much since. */
+/** Starts counting processor time. The returned function reports how much each process has used since. */
 export function cpuMeter(operator) {
   const daemon = (path) => [basename(path, '.pid'), { child: { pid: readFileSync(path, 'utf8').trim() } }];
   const all = [

@@ -3,7 +3,7 @@
  * Runs each scenario on a throwaway cluster of its own, against the bundled operator, and prints one table.
  */
 import { spawnSync } from 'node:child_process';
-import { writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { cpus, totalmem } from 'node:os';
 import { parseArgs } from 'node:util';
 import { format } from 'prettier';
@@ -30,8 +30,8 @@ if (unknown || !(Number(values.scale) > 0)) {
 }
 
 if (values.inside) {
-  // As the operator's image sets it.
-  process.env.NODE_OPTIONS = '--max-semi-space-size=8';
+  // Measure the operator with the engine's settings that its image has.
+  process.env.NODE_OPTIONS = /^ENV .*NODE_OPTIONS=(\S+)/m.exec(readFileSync('Dockerfile', 'utf8'))[1];
   if (values.profile) process.env.NODE_OPTIONS += ` --cpu-prof --cpu-prof-dir=${JSON.stringify(values.profile)}`;
   const { measure } = await import(`./scenarios/${positionals[0]}.ts`);
   for await (const { work, berth, other = '', ratio = '' } of measure(Number(values.scale))) {

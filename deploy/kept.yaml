@@ -1,4 +1,4 @@
-# Made from deploy/chart by "npm run generate".
+# Generated from deploy/chart by "npm run generate".
 apiVersion: v1
 kind: Namespace
 metadata:

@@ -1,4 +1,4 @@
-# Made from deploy/chart by "npm run generate".
+# Generated from deploy/chart by "npm run generate".
 # Source: berth/templates/operator-roles.yaml
 apiVersion: v1
 kind: ServiceAccount

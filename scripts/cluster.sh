@@ -16,7 +16,7 @@ source "$root/scripts/cluster/cgroups.sh"
 source "$root/scripts/registry/install.sh"
 source "$root/scripts/registry/serve.sh"
 
-# Nothing can be downloaded from inside.
+# The cluster has no route out, so everything is installed first.
 if [ "${NODE:-}" = 0 ]; then node_tools=use_cluster_runtime; else node_tools=use_registry; fi
 use_all use_node use_postgres use_cluster_programs use_network_tools $node_tools
 
@@ -35,9 +35,9 @@ export CLUSTER_DIR
 on_exit remove_cluster
 say 'starting a throwaway cluster'
 [ "${NODE:-}" = 0 ] || create_cgroups
-[ "${NODE:-}" = 0 ] || stock_registry
+[ "${NODE:-}" = 0 ] || fill_registry
 
-# The kernel kills everything in a PID namespace when its process 1 ends. The two death signals see to it
+# The kernel kills everything in a PID namespace when its process 1 ends. The two parent-death signals ensure
 # that process 1 ends even if this script is killed outright.
 supervise 15 setpriv --pdeathsig KILL env --ignore-signal=INT,TERM,HUP \
   unshare --pid --net --mount --uts --ipc --fork --kill-child \

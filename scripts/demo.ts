@@ -1,4 +1,4 @@
-/** What `npm start` shows. `start.sh` has made the cluster and pointed KUBECONFIG at it. */
+/** What `npm start` shows. `start.sh` has started the cluster and pointed KUBECONFIG at it. */
 import { execFileSync, spawn } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
@@ -9,7 +9,7 @@ import { createInterface } from 'node:readline';
 import { styleText } from 'node:util';
 
 const { BERTH_KUBECTL, BERTH_ENTER } = process.env;
-// A cluster that the user named may hold other things, so there the demo keeps to a namespace of its own.
+// A cluster that the user named may hold other things, so there the demo uses a namespace of its own.
 const namespace = BERTH_ENTER ? 'default' : `berth-demo-${randomBytes(3).toString('hex')}`;
 const folder = mkdtempSync(join(tmpdir(), 'berth-demo-'));
 const logPath = join(folder, 'operator.log');
@@ -21,7 +21,7 @@ function heading(text: string): void {
   console.log(`\n${styleText('bold', text)}`);
 }
 
-function quietly(...args: string[]): string {
+function kubectlQuietly(...args: string[]): string {
   return execFileSync('kubectl', ['--namespace', namespace, ...args], { encoding: 'utf8' }).trim();
 }
 
@@ -40,7 +40,7 @@ async function show(program: 'kubectl' | 'berth', ...args: string[]): Promise<vo
     );
 }
 
-/** Resolves with the operator's URL once it leads, and tells of each DevContainer's transitions from then on. */
+/** Resolves with the operator's URL once it leads, and prints each transition and verdict from then on. */
 function startOperator(): Promise<string> {
   const scope = ['--lease-namespace', namespace, ...(BERTH_ENTER ? [] : ['--namespaces', namespace])];
   const flags = [
@@ -75,7 +75,7 @@ function startOperator(): Promise<string> {
 async function demonstrate(): Promise<void> {
   heading('Installing the CRDs, and starting the operator on SQLite');
   execFileSync('scripts/lib/with-crds.sh');
-  if (!BERTH_ENTER) quietly('create', 'namespace', namespace);
+  if (!BERTH_ENTER) kubectlQuietly('create', 'namespace', namespace);
   process.env.BERTH_URL = await startOperator();
 
   heading('A DevContainer starts, and a Watcher verifies something inside it');
@@ -111,6 +111,6 @@ try {
   }
 } finally {
   interrupted.abort();
-  if (!BERTH_ENTER) quietly('delete', 'namespace', namespace, '--ignore-not-found', '--wait=false');
+  if (!BERTH_ENTER) kubectlQuietly('delete', 'namespace', namespace, '--ignore-not-found', '--wait=false');
   process.on('exit', () => rmSync(folder, { recursive: true, force: true }));
 }

@@ -17,7 +17,7 @@ const { values: flags } = parseArgs({
 // Prisma's schema engine is a WebAssembly module, which Node warns about.
 process.removeAllListeners('warning');
 
-function complain(message: string): void {
+function reportFailure(message: string): void {
   console.error(message);
   process.exitCode = 1;
 }
@@ -28,7 +28,7 @@ if (!flags.client) {
   for await (const [path, content] of derivedFiles()) {
     if (existsSync(path) && readFileSync(path, 'utf8') === content) continue;
     if (flags.check) {
-      complain(`${path} is stale: run "npm run generate"`);
+      reportFailure(`${path} is stale: run "npm run generate"`);
     } else {
       mkdirSync(dirname(path), { recursive: true });
       writeFileSync(path, content);
@@ -38,7 +38,7 @@ if (!flags.client) {
   if (flags.migration) await writeMigration(flags.migration);
   for (const provider of providers) {
     if (await missingMigration(provider)) {
-      complain(`prisma/models.prisma has no ${provider} migration: run "npm run generate -- --migration NAME"`);
+      reportFailure(`prisma/models.prisma has no ${provider} migration: run "npm run generate -- --migration NAME"`);
     }
   }
 }

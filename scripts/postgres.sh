@@ -15,7 +15,7 @@ as_owner() (cd "$dir" && exec ${switch_user[@]+"${switch_user[@]}"} "$@")
 
 # PostgreSQL refuses to run as root. Its programs work only under the path that they were installed to,
 # and that is usually in root's home, which nobody else may enter.
-hand_over_to_nobody() {
+run_as_nobody() {
   has setpriv || die 'PostgreSQL does not run as root; run this as an ordinary user'
   chown -R nobody "$dir"
   switch_user=(setpriv --reuid nobody --regid "$(id -g nobody)" --clear-groups)
@@ -60,7 +60,7 @@ on_exit remove_server
 port=$(free_port)
 password=$(od -An -N16 -tx1 /dev/urandom | tr -d ' \n')
 echo "$password" >"$dir/password"
-[ "$(id -u)" != 0 ] || hand_over_to_nobody
+[ "$(id -u)" != 0 ] || run_as_nobody
 if ! start_server >"$dir/log" 2>&1 </dev/null; then
   cat "$dir/log" >&2
   die 'PostgreSQL did not start'

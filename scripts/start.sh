@@ -5,7 +5,7 @@ source "$(dirname "$0")/lib/base.sh"
 source "$root/scripts/lib/tools.sh"
 source "$root/scripts/lib/host.sh"
 
-forget_ambient_settings
+clear_user_settings
 if [ -n "${BERTH_KUBECONFIG:-}" ]; then
   use_named_cluster
   wrapper='env'

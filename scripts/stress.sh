@@ -6,7 +6,7 @@ source "$root/scripts/lib/tools.sh"
 source "$root/scripts/lib/host.sh"
 
 [ -f "$root/test/stress/${1:-}.ts" ] || die 'usage: scripts/stress.sh PROGRAM [FLAG]…'
-forget_ambient_settings
+clear_user_settings
 cd "$root"
 use_node
 # A test that measures coverage needs the source to run.

@@ -14,7 +14,7 @@ source "$root/scripts/cluster/install.sh"
 source "$root/scripts/registry/install.sh"
 source "$root/scripts/package/test-tools.sh"
 
-forget_ambient_settings
+clear_user_settings
 cd "$root"
 select_tests "$@"
 choose_cluster

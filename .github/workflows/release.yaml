@@ -32,7 +32,7 @@ jobs:
           fi
           printf '%s\n' "VERSION=$version" "REGISTRY=ghcr.io/${GITHUB_REPOSITORY_OWNER,,}" >>"$GITHUB_ENV"
 
-      - name: Make the npm package
+      - name: Build the npm package
         run: npm pack
 
       - name: Log in

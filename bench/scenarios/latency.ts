@@ -23,7 +23,7 @@ export async function* measure(scale) {
 
   const samples = {};
   async function sample(what, effect, action) {
-    // The kubelet looks at its containers once a second, and a fixed rhythm would favour somebody.
+    // The kubelet polls its containers once a second, so a fixed delay would favour one side.
     await sleep(Math.random() * (/cold|set/i.test(what) ? 1000 : 200));
     (samples[what] ??= []).push(await timed(effect, action));
   }

@@ -1,4 +1,4 @@
-/** What the operator costs at rest, and how soon it works again with many objects and a long history. */
+/** What the idle operator costs, and how soon it works again with many objects and a long history. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import { devContainers } from '../../src/api/devcontainer.ts';
 import { watchers } from '../../src/api/watcher.ts';

@@ -21,7 +21,12 @@ export async function* measure(scale) {
     await forEach(all, (name) =>
       w.watcher(name, { http: { url }, wait: { interval: `${intervalMs}ms`, timeout: '1h' } }),
     );
-    await w.until(watchers, all.at(-1), ({ status }) => status.phase === 'waiting', { timeoutMs: 600_000 });
+    // A poll, since a watch of all these Watchers would add to the load that is measured.
+    await until(
+      () => w.get(watchers, all.at(-1)),
+      ({ status }) => status.phase === 'waiting',
+      { timeoutMs: 600_000 },
+    );
     await until(
       () => w.database.query('SELECT COUNT(*) AS runs FROM watcher_run'),
       ([{ runs }]) => Number(runs) === all.length,

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Starts the cluster's daemons, and ends once they are ready.
+# Starts the cluster's daemons, and exits once they are ready.
 set -euo pipefail
 source "$(dirname "$0")/../lib/base.sh"
 source "$root/scripts/cluster/cgroups.sh"
@@ -25,7 +25,7 @@ umask 022
 mkdir "$CLUSTER_DIR/log"
 write_credentials
 if [ "${NODE:-}" != 0 ]; then start_registry; fi
-cover_host_folders
+hide_host_folders
 start_api_server
 if [ "${NODE:-}" != 0 ]; then start_runtime; fi
 await 'the API server' kubectl get --raw /readyz

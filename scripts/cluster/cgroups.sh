@@ -3,7 +3,7 @@
 # the pods of another cluster or of the host. That is one folder with cgroup v2, and one per hierarchy with v1.
 
 cgroup_top=/sys/fs/cgroup
-lent_controllers=()
+enabled_controllers=()
 
 has_cgroup_v2() { [ -e $cgroup_top/cgroup.controllers ]; }
 
@@ -14,21 +14,21 @@ create_cgroups() {
   if has_cgroup_v2; then create_v2_cgroup; else create_v1_cgroups; fi
 }
 
-# Notes the folder first, so that it is removed whenever the script is stopped.
-make_cgroup() {
+# Records the folder before creating it, so that it is removed even if the script is interrupted in between.
+create_cgroup() {
   echo "$1" >>"$CLUSTER_DIR/cgroups"
   mkdir "$1"
 }
 
-# It goes at the top: the caller's cgroup holds processes, so it cannot hand controllers down.
+# The cgroup is created at the top, because the caller's cgroup holds processes and so cannot delegate controllers.
 create_v2_cgroup() {
   local controller
   for controller in cpu cpuset memory pids; do
     grep -qw $controller $cgroup_top/cgroup.subtree_control && continue
     echo +$controller >$cgroup_top/cgroup.subtree_control || die "the cgroup controller $controller is not available"
-    lent_controllers+=("$controller")
+    enabled_controllers+=("$controller")
   done
-  make_cgroup "$cgroup_top/${CLUSTER_DIR##*/}"
+  create_cgroup "$cgroup_top/${CLUSTER_DIR##*/}"
 }
 
 create_v1_cgroups() {
@@ -37,10 +37,10 @@ create_v1_cgroups() {
     parent=$cgroup_top/${options#name=}${path%/}
     cgroup=$parent/${CLUSTER_DIR##*/}
     [ -d "$parent" ] || continue
-    make_cgroup "$cgroup"
+    create_cgroup "$cgroup"
     # By default the whole cluster would get as much of a busy processor as any one process beside it.
     [ ! -e "$cgroup/cpu.shares" ] || echo 16384 >"$cgroup/cpu.shares"
-    # A new cpuset is empty, and takes no process until it is filled.
+    # A new cpuset is empty, and accepts no process until it has CPUs and memory nodes.
     if [ -e "$parent/cpuset.cpus" ]; then
       cat "$parent/cpuset.cpus" >"$cgroup/cpuset.cpus"
       cat "$parent/cpuset.mems" >"$cgroup/cpuset.mems"
@@ -56,10 +56,10 @@ join_cgroups() {
 # To be called in new cgroup and mount namespaces, by the only process in the cgroup. A fresh /sys also
 # shows the cluster's network devices instead of the host's.
 mount_cgroups() {
-  local mount_them=mount_v1_cgroups
-  ! has_cgroup_v2 || mount_them=mount_v2_cgroup
+  local mount_hierarchies=mount_v1_cgroups
+  ! has_cgroup_v2 || mount_hierarchies=mount_v2_cgroup
   mount -t sysfs sysfs /sys
-  $mount_them
+  $mount_hierarchies
 }
 
 mount_v2_cgroup() {
@@ -90,8 +90,8 @@ remove_cgroups() {
   if [ -e "$CLUSTER_DIR/cgroups" ]; then
     while read -r cgroup; do remove_cgroup "$cgroup"; done <"$CLUSTER_DIR/cgroups"
   fi
-  # The kernel refuses while another cluster uses the controller, which is as it should be.
-  for controller in "${lent_controllers[@]}"; do
+  # The kernel refuses to disable a controller that another cluster still uses, so a failure is harmless.
+  for controller in "${enabled_controllers[@]}"; do
     echo "-$controller" 2>/dev/null >$cgroup_top/cgroup.subtree_control || true
   done
 }

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 
-# start NAME COMMAND…: in a session of its own, so that Ctrl-C leaves the cluster up while the command winds down.
+# start NAME COMMAND…: starts a daemon in its own session, so that Ctrl-C leaves it running while the command shuts down.
 start() {
   local name=$1
   shift

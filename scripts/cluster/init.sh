@@ -6,16 +6,16 @@ source "$root/scripts/lib/supervise.sh"
 source "$root/scripts/cluster/network.sh"
 source "$root/scripts/cluster/wrappers.sh"
 
-# Process 1 is deaf to any signal that it has no handler for.
+# Process 1 ignores any signal that it has no handler for.
 trap 'exit 130' INT
 trap 'exit 143' TERM HUP
 
-# Until it is mounted anew, /proc shows the host's numbers.
+# Until it is mounted again, /proc shows the host's process IDs.
 read -r host_pid _ </proc/self/stat
 echo "$host_pid" >"$CLUSTER_DIR/host-pid"
 mount -t proc proc /proc
 
-# containerd's socket goes in /run. Temporary files go with the cluster, under a path that any user can reach.
+# containerd's socket goes in /run. Temporary files are removed with the cluster, and are under a path that any user can reach.
 mount -t tmpfs -o mode=755 tmpfs /run
 install -d -m 1777 "$CLUSTER_DIR/tmp" /run/tmp
 mount --bind "$CLUSTER_DIR/tmp" /run/tmp

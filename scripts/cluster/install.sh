@@ -43,7 +43,7 @@ unpack_from_debian() {
 }
 
 make_images() {
-  say 'making the images localhost/busybox:1 and localhost/pause:1'
+  say 'building the images localhost/busybox:1 and localhost/pause:1'
   "$root/scripts/cluster/images.sh" "$CLUSTER_RUNTIME/bin/busybox" "$1"
 }
 

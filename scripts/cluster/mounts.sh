@@ -1,34 +1,34 @@
 # shellcheck shell=bash
 # The daemons' view of the file system. They write to fixed paths, which must not be the host's.
 
-cover_host_folders() {
+hide_host_folders() {
   cd / || return
-  # The cluster's own folders may lie under one that gets covered, so they are set aside and put back.
+  # The cluster's own folders may be under one that gets hidden, so they are mounted elsewhere first, and then back.
   local kept=("$CLUSTER_DIR" "$CLUSTER_PROGRAMS" "$CLUSTER_RUNTIME" "$CLUSTER_IMAGES") index
-  for index in "${!kept[@]}"; do show_at "${kept[index]}" "/run/berth/$index"; done
+  for index in "${!kept[@]}"; do bind_mount "${kept[index]}" "/run/berth/$index"; done
   local cluster=/run/berth/0
-  show_at $cluster/node/lib /var/lib
-  show_at $cluster/node/log /var/log
-  show_at $cluster/node/tmp /tmp
-  show_at $cluster/volumes /tmp/hostpath_pv
-  for index in "${!kept[@]}"; do show_at "/run/berth/$index" "${kept[index]}"; done
+  bind_mount $cluster/node/lib /var/lib
+  bind_mount $cluster/node/log /var/log
+  bind_mount $cluster/node/tmp /tmp
+  bind_mount $cluster/volumes /tmp/hostpath_pv
+  for index in "${!kept[@]}"; do bind_mount "/run/berth/$index" "${kept[index]}"; done
 
   if [ "${NODE:-}" != 0 ]; then
     mount_cgroups
-    pretend_kernel_settings
+    fake_kernel_settings
   fi
   # Volumes that the kubelet mounts have to propagate to containers.
   mount --make-rshared /
 }
 
-# show_at FOLDER PATH
-show_at() {
+# bind_mount FOLDER PATH
+bind_mount() {
   mkdir -p "$1" "$2"
   mount --bind "$1" "$2"
 }
 
-# The kubelet would set these for the whole host unless it reads the values that it wants.
-pretend_kernel_settings() {
+# The kubelet would change these settings for the whole host, unless they appear to have the values that it wants.
+fake_kernel_settings() {
   local setting value file
   while read -r setting value; do
     file=/run/berth/${setting##*/}

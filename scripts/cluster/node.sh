@@ -39,7 +39,7 @@ start_node() {
   start_kubelet
   start_services
   start_storage
-  await 'the node' node_takes_pods
+  await 'the node' node_is_schedulable
 }
 
 start_kubelet() {
@@ -58,7 +58,7 @@ authentication:
   webhook: {enabled: false}
   x509: {clientCAFile: $CLUSTER_DIR/pki/api.crt}
 authorization: {mode: AlwaysAllow}
-# The host is not the kubelet's to manage, nor to judge: a full disk or swap must not stop the tests.
+# The kubelet must neither manage the host nor evict pods because of it: a full disk or swap must not stop the tests.
 cgroupDriver: cgroupfs
 enforceNodeAllocatable: []
 protectKernelDefaults: true
@@ -111,4 +111,4 @@ provisioner: kubernetes.io/host-path
 YAML
 }
 
-node_takes_pods() { [ "$(kubectl get node "$node_name" --output 'jsonpath={.kind}{.spec.taints}')" = Node ]; }
+node_is_schedulable() { [ "$(kubectl get node "$node_name" --output 'jsonpath={.kind}{.spec.taints}')" = Node ]; }

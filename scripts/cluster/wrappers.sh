@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Two commands that reach into the cluster's namespaces from any other terminal.
+# Two commands that enter the cluster's namespaces from any other terminal.
 
 # write_wrappers HOST_PID
 write_wrappers() {

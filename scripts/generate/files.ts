@@ -4,22 +4,22 @@ import { group } from '../../src/api/resource.ts';
 import { renderManifests } from './manifests.ts';
 import { referencePage } from './reference.ts';
 
-/** Each committed file that is made from others, with what it should hold. A later one may read an earlier one. */
+/** Yields each committed file that is generated, with its expected content. A later file may depend on an earlier one. */
 export async function* derivedFiles(): AsyncGenerator<[path: string, content: string]> {
   const crds = resources.map((resource) =>
     stringify(customResourceDefinition(resource), { version: '1.1', aliasDuplicateObjects: false, lineWidth: 0 }),
   );
   for (const [index, { plural }] of resources.entries()) {
-    yield [`crds/${plural}.${group}.yaml`, madeFrom('src/api', [crds[index]!])];
+    yield [`crds/${plural}.${group}.yaml`, generatedFrom('src/api', [crds[index]!])];
   }
   yield ['docs/reference.md', await referencePage('docs/reference.md')];
   // Neither Helm nor Kustomize reads a file outside its own folder.
-  yield ['deploy/chart/files/crds.yaml', madeFrom('src/api', crds)];
+  yield ['deploy/chart/files/crds.yaml', generatedFrom('src/api', crds)];
   for (const [name, manifests] of Object.entries(renderManifests())) {
-    yield [`deploy/${name}.yaml`, madeFrom('deploy/chart', manifests)];
+    yield [`deploy/${name}.yaml`, generatedFrom('deploy/chart', manifests)];
   }
 }
 
-function madeFrom(source: string, documents: string[]): string {
-  return `# Made from ${source} by "npm run generate".\n${documents.join('---\n')}`;
+function generatedFrom(source: string, documents: string[]): string {
+  return `# Generated from ${source} by "npm run generate".\n${documents.join('---\n')}`;
 }

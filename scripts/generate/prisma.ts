@@ -1,4 +1,4 @@
-/** Makes the Prisma clients and migrations from `prisma/models.prisma`, without Prisma's downloaded engines. */
+/** Generates the Prisma clients and migrations from `prisma/models.prisma`, without Prisma's downloaded engines. */
 import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import type { DiffTarget } from '@prisma/schema-engine-wasm';
@@ -32,7 +32,7 @@ export function generateClients(): void {
   }
 }
 
-/** The SQL that takes the last migration's tables to today's models; nothing if they agree. */
+/** The SQL that takes the last migration's tables to the current models, or undefined if they agree. */
 export async function missingMigration(provider: Provider): Promise<string | undefined> {
   const { SchemaEngine } = await import('@prisma/schema-engine-wasm');
   const target = (text: string): DiffTarget => ({

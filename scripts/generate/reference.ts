@@ -33,9 +33,9 @@ function tableOf(title: string, schema: Schema | undefined): string[] {
 }
 
 export async function referencePage(path: string): Promise<string> {
-  const edges = Object.entries(lifecycle).filter(([, ways]) => ways.length > 0);
+  const edges = Object.entries(lifecycle).filter(([, targets]) => targets.length > 0);
   const blocks = [
-    '<!-- Made from src/api by "npm run generate". -->',
+    '<!-- Generated from src/api by "npm run generate". -->',
     '# Reference',
     'All resources are `berth.dev/v1alpha1` and namespaced. `kubectl get berth` lists them, and `kubectl explain` shows these descriptions.',
     'Durations are written as `500ms`, `90s`, `1h30m` or `7d`.',
@@ -49,7 +49,7 @@ export async function referencePage(path: string): Promise<string> {
     [
       '| From | May go to |',
       '|-|-|',
-      ...edges.map(([from, ways]) => `| ${code(from)} | ${ways.map(code).join(', ')} |`),
+      ...edges.map(([from, targets]) => `| ${code(from)} | ${targets.map(code).join(', ')} |`),
     ].join('\n'),
   ];
   return format(blocks.join('\n\n'), { ...(await resolveConfig(path)), filepath: path });

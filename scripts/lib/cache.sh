@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Installs into the cache. A folder's name holds a digest of what went into it, so a changed pin gets a
-# new folder, and it counts as installed only once marked, so an interrupted install starts afresh.
+# new folder, and it counts as installed only once marked, so an interrupted install starts again.
 
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/berth
 
@@ -26,9 +26,9 @@ exclusively() {
 }
 
 # install_once FOLDER INSTALLER ARGUMENT…: calls `INSTALLER FOLDER ARGUMENT…` unless that has succeeded before.
-install_once() { [ -e "$1/.installed" ] || exclusively "${1##*/}" install_afresh "$@"; }
+install_once() { [ -e "$1/.installed" ] || exclusively "${1##*/}" install_from_scratch "$@"; }
 
-install_afresh() {
+install_from_scratch() {
   local folder=$1 installer=$2
   shift 2
   [ ! -e "$folder/.installed" ] || return 0

@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2154 # cache comes from cache.sh.
-# Which cluster this machine can offer.
+# Decides which cluster to use: a throwaway one on this machine, or one that the user names.
 
 # Prints why this machine cannot host the throwaway cluster, or nothing if it can.
 hosting_obstacle() {
@@ -21,7 +21,7 @@ cgroups_are_usable() {
   if [ ! -e $top/cgroup.controllers ]; then
     [ -w "$top/pids$(sed -n 's/^[0-9]*:pids://p' /proc/self/cgroup)/cgroup.procs" ]
   else
-    # In a container the top is an ordinary cgroup, which cannot hand controllers down while it holds processes.
+    # In a container the top is an ordinary cgroup, which cannot delegate controllers while it holds processes.
     [ -w $top/cgroup.procs ] && { [ ! -e $top/cgroup.type ] || ! grep -q . $top/cgroup.procs; }
   fi
 }
@@ -47,7 +47,7 @@ use_named_cluster() {
 }
 
 # Neither the user's own cluster nor their settings for a real operator may reach what these scripts start.
-forget_ambient_settings() {
+clear_user_settings() {
   local name
   for name in "${!BERTH_@}"; do
     case $name in

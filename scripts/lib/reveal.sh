@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# reveal.sh FOLDER COMMAND…: for a private mount namespace. Lets any user reach FOLDER under its own path,
-# by covering the closed folder above it with an open one that holds nothing else.
+# reveal.sh FOLDER COMMAND…: lets any user reach FOLDER under its own path. It mounts a readable tmpfs over the private
+# folder above it (such as /root), and mounts only FOLDER back. Run it in a private mount namespace.
 set -euo pipefail
 umask 022
 folder=$1

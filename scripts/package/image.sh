@@ -7,7 +7,7 @@ mkdir -p "$berth" "$image/usr/local/bin" "$image/etc"
 install -d -m 1777 "$image/tmp"
 echo 'berth:x:65532:65532::/tmp:/sbin/nologin' >"$image/etc/passwd"
 
-# The very package that npm would install, with the locked versions of what it does not bundle.
+# The same package that npm would install, with the locked versions of what it does not bundle.
 npm pack --loglevel warn
 tar --extract --file berth-*.tgz --directory "$berth" --strip-components 1 --no-same-owner
 cp package-lock.json "$berth"
@@ -19,7 +19,7 @@ find "$sqlite/prebuilds" -type f ! -name "linux-$(node --print process.arch).nod
 
 node=$(node --print process.execPath)
 cp "$node" "$image/usr/local/bin/node"
-# The package's own first line asks for env, which is not there.
+# The package's own shebang line needs /usr/bin/env, which the image lacks.
 printf '%s\n' '#!/usr/local/bin/node' "import('/opt/berth/dist/berth.js');" >"$image/usr/local/bin/berth"
 chmod +x "$image/usr/local/bin/berth"
 ldd "$node" "$sqlite"/prebuilds/* | grep --only-matching '/[^ ]* (' | tr -d ' (' | sort --unique |

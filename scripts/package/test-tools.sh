@@ -12,9 +12,9 @@ use_packaging_tools() {
   install_once "$(cache_folder npm "$(cksum <"$root/package-lock.json")")" fill_npm_cache
 }
 
-# With the locked packages, and with those that somebody who installs Berth gets without the lock.
+# Caches the locked packages, and also the versions that a user gets, who installs Berth without the lock file.
 fill_npm_cache() {
-  say 'keeping a copy of the npm packages'
+  say 'caching the npm packages'
   mkdir -p "$1/work"
   cd "$1/work" || return
   cp "$root"/{package.json,package-lock.json} .

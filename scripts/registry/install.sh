@@ -1,8 +1,8 @@
 # shellcheck shell=bash disable=SC2154 # root comes from base.sh, prefix from tools.sh.
 # Installs the registry and the lower layers of the helper image. The cluster cannot pull the Dockerfile's base
-# image, so they are made from this machine's distribution.
+# image, so the layers are built from this machine's distribution.
 
-# Exports CLUSTER_REGISTRY, the folder that they are in.
+# Exports CLUSTER_REGISTRY, the folder that holds the layers.
 use_registry() {
   local packages
   use_cluster_runtime
@@ -18,7 +18,7 @@ use_registry() {
 # make_helper_layers FOLDER PACKAGES NODE_PREFIX
 make_helper_layers() {
   local folder=$1 components=main ID VERSION_CODENAME
-  say 'making the helper image, which clones and builds'
+  say 'building the helper image, which clones and builds'
   eval "$(grep -E '^(ID|VERSION_CODENAME)=' /etc/os-release)"
   [ "$ID" != ubuntu ] || components=main,universe
   mkdir -p "$folder/layers" "$folder/node/usr/local/"{bin,lib}

@@ -10,17 +10,17 @@ import { dirname, join } from 'node:path';
 const [storage, image, config, ...layers] = process.argv.slice(2) as [string, string, string, ...string[]];
 const [name, tag] = image.split(':') as [string, string];
 
-function place(...parts: string[]): string {
+function storagePath(...parts: string[]): string {
   const path = join(storage, 'docker/registry/v2', ...parts);
   mkdirSync(dirname(path), { recursive: true });
   return path;
 }
 
-const blob = (hex: string): string => place('blobs/sha256', hex.slice(0, 2), hex, 'data');
+const blob = (hex: string): string => storagePath('blobs/sha256', hex.slice(0, 2), hex, 'data');
 const link = (path: string, hex: string): void =>
-  writeFileSync(place('repositories', name, path, 'link'), `sha256:${hex}`);
+  writeFileSync(storagePath('repositories', name, path, 'link'), `sha256:${hex}`);
 
-function describe(kind: string, hex: string): { mediaType: string; digest: string; size: number } {
+function descriptorOf(kind: string, hex: string): { mediaType: string; digest: string; size: number } {
   link(`_layers/sha256/${hex}`, hex);
   return { mediaType: `application/vnd.oci.image.${kind}`, digest: `sha256:${hex}`, size: statSync(blob(hex)).size };
 }
@@ -32,23 +32,23 @@ function store(value: object): string {
   return hex;
 }
 
-const described = layers.map((file) => {
+const descriptors = layers.map((file) => {
   const hex = file.slice(-64);
   if (!existsSync(blob(hex))) symlinkSync(file, blob(hex));
-  return describe('layer.v1.tar', hex);
+  return descriptorOf('layer.v1.tar', hex);
 });
 const configHex = store({
   os: 'linux',
   architecture: process.arch.replace('x64', 'amd64'),
   config: JSON.parse(config) as object,
-  rootfs: { type: 'layers', diff_ids: described.map(({ digest }) => digest) },
-  history: described.map(() => ({ created_by: 'scripts/registry/publish.ts' })),
+  rootfs: { type: 'layers', diff_ids: descriptors.map(({ digest }) => digest) },
+  history: descriptors.map(() => ({ created_by: 'scripts/registry/publish.ts' })),
 });
 const manifestHex = store({
   schemaVersion: 2,
   mediaType: 'application/vnd.oci.image.manifest.v1+json',
-  config: describe('config.v1+json', configHex),
-  layers: described,
+  config: descriptorOf('config.v1+json', configHex),
+  layers: descriptors,
 });
 link(`_manifests/revisions/sha256/${manifestHex}`, manifestHex);
 link(`_manifests/tags/${tag}/current`, manifestHex);

@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2154 # root comes from base.sh.
-# The cluster's registry, with busybox:1 to build on and berth-helper:dev, made of today's sources.
+# The cluster's registry, with busybox:1 to build on and berth-helper:dev, built from the current source.
 
 start_registry() {
   local folder=$CLUSTER_DIR/registry
@@ -14,7 +14,7 @@ YAML
   await 'the registry' bash -c ': </dev/tcp/127.0.0.1/5000'
 }
 
-stock_registry() {
+fill_registry() {
   local folder=$CLUSTER_DIR/registry
   mkdir -p "$folder/work"
   tar --extract --file "$CLUSTER_IMAGES/busybox.tar" --directory "$folder/work" layer.tar
@@ -31,7 +31,7 @@ stock_registry() {
   }' "$CLUSTER_REGISTRY"/layers/*
 }
 
-# publish NAME:TAG CONFIG LAYER…: with work/layer.tar on top.
+# publish NAME:TAG CONFIG LAYER…: publishes an image of these layers, with work/layer.tar on top.
 publish() {
   local folder=$CLUSTER_DIR/registry top
   top=$folder/$(sha256sum "$folder/work/layer.tar" | cut -d' ' -f1)

@@ -5,7 +5,7 @@ import { run } from '../support/process.ts';
 import { until } from '../support/wait.ts';
 
 test('the demo shows a verdict and its history, stays up, and cleans up on Ctrl-C', async (t) => {
-  // Without BERTH_ENTER it takes the cluster for somebody's own, and keeps to one namespace.
+  // Without BERTH_ENTER the demo treats the cluster as the user's own, and uses one new namespace.
   const env = { ...process.env, BERTH_ENTER: '', BERTH_KUBECTL: 'kubectl' };
   const demo = spawn(process.execPath, ['scripts/demo.ts'], { env });
   t.teardown(() => demo.kill());

@@ -32,7 +32,7 @@ const refused = [
   [projectConfigs, {}, /name it "default"/],
 ];
 
-test('what a schema can refuse is refused at apply, with what to write instead', async (t) => {
+test('the API server refuses an invalid spec, and its message says what to write instead', async (t) => {
   const w = await world(t, { start: false });
   for (const [type, spec, message, name = 'a'] of refused)
     await t.throwsAsync(w.create(type, name, { spec }), { message });

@@ -26,7 +26,7 @@ function kubeconfigFor(server) {
   );
 }
 
-async function refuses(t, args, message, env = {}) {
+async function expectRefusal(t, args, message, env = {}) {
   const { code, stderr } = await berth(['operator', ...args], {
     env: { XDG_STATE_HOME: folder, BERTH_LISTEN: '127.0.0.1:0', ...env },
   });
@@ -36,33 +36,35 @@ async function refuses(t, args, message, env = {}) {
   t.notRegex(stderr, /hunter2/);
 }
 
-test.serial('a bad flag gives one clear line', async (t) => {
-  await refuses(t, ['--retention', '3 months'], /--retention.*such as 500ms/);
-  await refuses(t, ['--probe-allow', '10/8'], /--probe-allow.*such as 10.0.0.0\/8/);
-  await refuses(t, ['--identity', ' '], /must not be empty/);
-  await refuses(t, ['--listen', '8080'], /Write HOST:PORT/);
-  await refuses(t, ['--namespace', 'a'], /unknown option '--namespace'/);
-  await refuses(t, [], /BERTH_NAMESPACES.*"Team" is not the name/, { BERTH_NAMESPACES: 'a,Team' });
-  await refuses(t, ['--lease-namespace', 'absent'], /check --lease-namespace/);
-  await refuses(t, ['--listen', `127.0.0.1:${(await serve(t, () => 200)).port}`], /EADDRINUSE.*--listen/);
+test.serial('a bad flag gives a one-line error', async (t) => {
+  await expectRefusal(t, ['--retention', '3 months'], /--retention.*such as 500ms/);
+  await expectRefusal(t, ['--probe-allow', '10/8'], /--probe-allow.*such as 10.0.0.0\/8/);
+  await expectRefusal(t, ['--identity', ' '], /must not be empty/);
+  await expectRefusal(t, ['--listen', '8080'], /Write HOST:PORT/);
+  await expectRefusal(t, ['--namespace', 'a'], /unknown option '--namespace'/);
+  await expectRefusal(t, [], /BERTH_NAMESPACES.*"Team" is not the name/, { BERTH_NAMESPACES: 'a,Team' });
+  await expectRefusal(t, ['--lease-namespace', 'absent'], /check --lease-namespace/);
+  await expectRefusal(t, ['--listen', `127.0.0.1:${(await serve(t, () => 200)).port}`], /EADDRINUSE.*--listen/);
 });
 
-test.serial('a bad kubeconfig, or a cluster without the CRDs, gives one clear line', async (t) => {
-  await refuses(t, [], /cannot read the kubeconfig.*ENOENT/, { KUBECONFIG: join(folder, 'absent') });
-  await refuses(t, [], /cannot read the kubeconfig/, { KUBECONFIG: file('broken', 'token: hunter2\n  users: [') });
-  await refuses(t, [], /names no cluster/, { KUBECONFIG: file('empty', 'kind: Config') });
-  await refuses(t, [], /found no kubeconfig/, { KUBECONFIG: '', HOME: folder });
-  await refuses(t, [], /cannot use the cluster at.*ECONNREFUSED/, {
+test.serial('a bad kubeconfig, or a cluster without the CRDs, gives a one-line error', async (t) => {
+  await expectRefusal(t, [], /cannot read the kubeconfig.*ENOENT/, { KUBECONFIG: join(folder, 'absent') });
+  await expectRefusal(t, [], /cannot read the kubeconfig/, {
+    KUBECONFIG: file('broken', 'token: hunter2\n  users: ['),
+  });
+  await expectRefusal(t, [], /names no cluster/, { KUBECONFIG: file('empty', 'kind: Config') });
+  await expectRefusal(t, [], /found no kubeconfig/, { KUBECONFIG: '', HOME: folder });
+  await expectRefusal(t, [], /cannot use the cluster at.*ECONNREFUSED/, {
     KUBECONFIG: kubeconfigFor(`https://127.0.0.1:${await freePort()}`),
   });
   // The tests share one cluster, whose CRDs must stay. To a client, one without them is a 404 for the group.
   const bare = await serve(t, () => 404, { tls: selfSigned('IP:127.0.0.1') });
-  await refuses(t, [], /lacks the CRDs devcontainers.berth.dev.*kubectl apply/, {
+  await expectRefusal(t, [], /lacks the CRDs devcontainers.berth.dev.*kubectl apply/, {
     KUBECONFIG: kubeconfigFor(bare.url),
   });
 });
 
-test.serial('a bad database URL gives one clear line, without its password', async (t) => {
+test.serial('a bad database URL gives a one-line error, without its password', async (t) => {
   const database = await createDatabase('postgresql');
   t.teardown(() => database.drop());
   const notes = file('notes.txt', 'These are my notes, and no database.');
@@ -73,23 +75,26 @@ test.serial('a bad database URL gives one clear line, without its password', asy
     [`file:${notes}`, /not a database/],
     [Object.assign(new URL(database.url), { password: 'hunter2' }).href, /password authentication failed/],
   ];
-  for (const [url, message] of cases) await refuses(t, [], message, { DATABASE_URL: url });
+  for (const [url, message] of cases) await expectRefusal(t, [], message, { DATABASE_URL: url });
   t.is(readFileSync(notes, 'utf8'), 'These are my notes, and no database.');
 });
 
-test.serial("each flag has a variable, and the default database is in the user's state folder", async (t) => {
-  const w = await world(t, { start: false });
-  const state = join(folder, 'state');
-  const env = {
-    XDG_STATE_HOME: state,
-    BERTH_NAMESPACES: w.namespace,
-    BERTH_LEASE_NAMESPACE: w.namespace,
-    BERTH_IDENTITY: '',
-  };
-  const operator = new Operator([], env);
-  t.teardown(() => operator.stop());
-  t.like(await operator.logged('^started'), { namespaces: [w.namespace], database: join(state, 'berth/berth.db') });
-  await operator.logged('^leading');
-  t.is(statSync(join(state, 'berth')).mode & 0o777, 0o700);
-  t.is(await operator.stop('SIGINT'), 0);
-});
+test.serial(
+  "each flag has an environment variable, and the default database is in the user's state folder",
+  async (t) => {
+    const w = await world(t, { start: false });
+    const state = join(folder, 'state');
+    const env = {
+      XDG_STATE_HOME: state,
+      BERTH_NAMESPACES: w.namespace,
+      BERTH_LEASE_NAMESPACE: w.namespace,
+      BERTH_IDENTITY: '',
+    };
+    const operator = new Operator([], env);
+    t.teardown(() => operator.stop());
+    t.like(await operator.logged('^started'), { namespaces: [w.namespace], database: join(state, 'berth/berth.db') });
+    await operator.logged('^leading');
+    t.is(statSync(join(state, 'berth')).mode & 0o777, 0o700);
+    t.is(await operator.stop('SIGINT'), 0);
+  },
+);

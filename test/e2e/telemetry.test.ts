@@ -19,7 +19,7 @@ async function sent(w, count) {
   return items.map(({ involvedObject, type, reason }) => `${involvedObject.name} ${type} ${reason}`).sort();
 }
 
-test('a normal start is measured and makes no Event, while a restart and a failure make one each', async (t) => {
+test('a normal start is measured and creates no Event, while a restart and a failure create one each', async (t) => {
   const w = await world(t);
   await w.running('calm');
   const { status } = await w.running('shaky');
@@ -50,7 +50,7 @@ test('a normal start is measured and makes no Event, while a restart and a failu
   t.true(metrics.berth_devcontainer_start_seconds_sum > 0);
 });
 
-test('each attempt and verdict is counted once, and only a negative verdict makes an Event', async (t) => {
+test('each attempt and verdict is counted once, and only a negative verdict creates an Event', async (t) => {
   const w = await world(t);
   const { url } = await serve(t, (count) => (count < 3 ? 503 : 200));
   await w.watcher('good', { http: { url } });
@@ -108,7 +108,7 @@ test('an outage of the database shows in the metrics, and a standby counts no ob
   );
 });
 
-test('one object gets only so many Events, and one that is refused is given up', async (t) => {
+test("an object's Events are rate-limited, and an Event that the API server refuses is dropped", async (t) => {
   const { namespace } = await world(t, { start: false });
   const sender = new EventRecorder(client, 'test', pino({ level: 'silent' }));
   const news = { type: 'Warning', reason: 'Failed', message: 'x'.repeat(5000) };

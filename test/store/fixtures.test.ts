@@ -1,4 +1,4 @@
-/** `npm run fixtures` writes those of the current version. Run it after changing the version, or a migration that is not released. */
+/** Every version's databases must still open. After changing the version, add its own with `npm run fixtures`. */
 import { copyFileSync, readdirSync, readFileSync } from 'node:fs';
 import test from 'ava';
 import { version } from '../../src/version.ts';

@@ -14,15 +14,15 @@ import { world } from '../support/world.ts';
 import { flags, scoped } from './harness.ts';
 
 const { minutes, lanes } = flags({ minutes: 30, lanes: 3 });
-const lifeMs = 10_000;
-const patiently = { timeoutMs: 600_000, everyMs: 500 };
+const cycleMs = 10_000;
+const longWait = { timeoutMs: 600_000, everyMs: 500 };
 const tables = ['devcontainer_lifecycle_state', 'devcontainer_transition', 'watcher_run', 'watcher_attempt'];
 const samples = 60;
 /** How far the last third of the run may be above the middle one. The first third is for caches to fill. */
 const allowed = { heapMiB: 1.05, rssMiB: 1.1, sockets: 1.25, rows: 1.1 };
 
-/** The whole life of one DevContainer and five Watchers, under names that never come back. */
-async function live(w, name, { url, port }) {
+/** Creates, edits and deletes one DevContainer and five Watchers, whose names are never used again. */
+async function runCycle(w, name, { url, port }) {
   const specs = [
     { http: { url }, succeedWhen: 'body.count > 0', observe: { count: 'body.count' } },
     { http: { url, body: name, method: 'POST' }, succeedWhen: `text == "${name}"`, wait: { maxAttempts: 10 } },
@@ -33,11 +33,11 @@ async function live(w, name, { url, port }) {
   const names = specs.map((_, index) => `${name}-${index}`);
   await Promise.all(specs.map((spec, index) => w.watcher(names[index], spec)));
   await w.devContainer(name, { storage: { whenDeleted: 'Delete' } });
-  await w.phase(name, 'running', patiently);
-  for (const it of names) await w.until(watchers, it, ({ status }) => status.finishedAt, patiently);
+  await w.phase(name, 'running', longWait);
+  for (const it of names) await w.until(watchers, it, ({ status }) => status.finishedAt, longWait);
   await w.annotate(watchers, names[0], { 'berth.dev/rerun': 'again' });
   await w.patch(devContainers, name, { spec: { state: 'stopped' } });
-  await w.phase(name, 'stopped', patiently);
+  await w.phase(name, 'stopped', longWait);
   await Promise.all([w.delete(devContainers, name), ...names.map((it) => w.delete(watchers, it))]);
 }
 
@@ -58,29 +58,29 @@ async function churn(t, provider) {
   const w = await world(t, { provider, env: preload('heap'), args: ['--retention', '1m'] });
   const target = await serve(t, (count, { url }) => (url === '/hang' ? undefined : { count }));
   const failures = [];
-  const taken = [];
-  let lives = 0;
-  // A lane waits for its last life to end, so a busy machine lowers the rate instead of raising the number of objects.
-  const lane = async () => {
-    while (taken.length < samples) await Promise.all([live(w, `c${++lives}`, target), sleep(lifeMs)]);
+  const measurements = [];
+  let cycles = 0;
+  // Each worker waits for its cycle to end, so a busy machine lowers the rate instead of raising the number of objects.
+  const worker = async () => {
+    while (measurements.length < samples) await Promise.all([runCycle(w, `c${++cycles}`, target), sleep(cycleMs)]);
   };
   const sample = async () => {
-    while (taken.length < samples) {
+    while (measurements.length < samples) {
       await sleep((minutes * 60_000) / samples);
-      taken.push(await measure(w, taken.length + 1));
-      console.log(provider, taken.length, JSON.stringify(taken.at(-1)));
+      measurements.push(await measure(w, measurements.length + 1));
+      console.log(provider, measurements.length, JSON.stringify(measurements.at(-1)));
     }
   };
-  await Promise.all([sample(), ...Array.from({ length: lanes }, lane)]);
+  await Promise.all([sample(), ...Array.from({ length: lanes }, worker)]);
 
   const third = samples / 3;
   const median = (from, key) =>
-    taken
+    measurements
       .slice(from * third, (from + 1) * third)
       .map((it) => it[key])
       .sort((a, b) => a - b)[third / 2];
-  const terms = w.operator.lines.filter(({ msg }) => msg === 'leading').length;
-  console.log(`${provider}: ${lives} DevContainers, ${lives * 5} Watchers, ${terms} term(s)`);
+  const leaderships = w.operator.lines.filter(({ msg }) => msg === 'leading').length;
+  console.log(`${provider}: ${cycles} DevContainers, ${cycles * 5} Watchers, ${leaderships} leadership(s)`);
   for (const [key, factor] of Object.entries(allowed)) {
     console.log(`${provider}: median ${key} by thirds: ${[0, 1, 2].map((from) => median(from, key)).join(', ')}`);
     if (median(2, key) > median(1, key) * factor) failures.push(`${key} keeps growing`);

@@ -41,7 +41,7 @@ await scoped(async (t) => {
   await apiServerReady();
   await w.setState('stopped', 'stopped');
   assert.deepEqual(await w.history('deleted'), started);
-  console.log('carried on after a restart of the API server');
+  console.log('kept working after a restart of the API server');
 
   gate.answer = () => 200;
   const verdict = await w.verdict('gate');

@@ -1,4 +1,4 @@
-/** Restarts the servers of a run. Only for a cluster and a PostgreSQL that nobody else uses: see scripts/stress.sh. */
+/** Restarts the servers of a run. Only for a cluster and a PostgreSQL that nothing else uses: see scripts/stress.sh. */
 import { spawn } from 'node:child_process';
 import { openSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -8,7 +8,7 @@ import { client } from '../support/world.ts';
 
 const folder = process.env.CLUSTER_DIR;
 
-/** Kills a daemon of the cluster, and resolves with a way to start it again. */
+/** Kills a daemon of the cluster, and resolves with a function that starts it again. */
 export async function killDaemon(name) {
   const pidFile = join(folder, `${name}.pid`);
   const pid = Number(readFileSync(pidFile, 'utf8'));

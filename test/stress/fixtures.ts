@@ -1,6 +1,6 @@
-/** Has this version's operator write a small database on each provider, and keeps it for later versions to open. */
+/** Writes a small database on each provider with this version's operator, as a fixture that later versions must open. */
 import assert from 'node:assert/strict';
-import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { watchers } from '../../src/api/watcher.ts';
 import { version } from '../../src/version.ts';
 import { providers } from '../support/databases.ts';
@@ -19,7 +19,7 @@ const savers = {
   postgresql: ({ directUrl }) => run('pg_dump', [...dump, `--file=${folder}/postgresql.sql`, directUrl]),
 };
 
-rmSync(folder, { recursive: true, force: true });
+assert.ok(!existsSync(folder), `${folder} exists. Delete it first, but only if ${version} has not been released.`);
 mkdirSync(folder, { recursive: true });
 for (const provider of providers) {
   await scoped(async (t) => {

@@ -1,4 +1,4 @@
-/** What the long runs share: flags, repeatable chance, and a stand-in for a test's context. */
+/** What the long runs share: flags, seeded random choices, and a stand-in for a test's context. */
 import { hash } from 'node:crypto';
 import { parseArgs } from 'node:util';
 

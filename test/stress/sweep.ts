@@ -10,20 +10,23 @@ const titleOf = ({ provider, scenario, fault, channel, at }) =>
   `${provider} ${scenario}: ${fault} at ${channel} write ${at}`;
 let failures = 0;
 
-const plays = providers.flatMap((provider) => Object.keys(scenarios).map((scenario) => ({ provider, scenario })));
-for (const play of plays) {
-  const name = `${play.provider} ${play.scenario}`;
-  const plain = await replay(play);
-  if (plain.violations.length > 0) throw new Error(`without a fault: ${plain.violations.join('; ')}`);
-  console.log(`${name}: writes without a fault: ${JSON.stringify(plain.writes)}`);
-  const plans = replaysOf(plain).filter((plan) => titleOf(plan).match(only));
+const cases = providers.flatMap((provider) => Object.keys(scenarios).map((scenario) => ({ provider, scenario })));
+for (const oneCase of cases) {
+  const name = `${oneCase.provider} ${oneCase.scenario}`;
+  const baseline = await replay(oneCase);
+  if (baseline.violations.length > 0) throw new Error(`without a fault: ${baseline.violations.join('; ')}`);
+  console.log(`${name}: writes without a fault: ${JSON.stringify(baseline.writes)}`);
+  const plans = replaysOf(baseline).filter((plan) => titleOf(plan).match(only));
   const results = await pLimit(parallel).map(plans, async (plan) => {
-    const result = await replay(plan, plain.outcome).catch(({ message }) => ({ struck: true, violations: [message] }));
-    console.log(`${titleOf(plan)}: ${result.violations.join('; ') || (result.struck ? 'ok' : 'ok, never reached')}`);
+    const result = await replay(plan, baseline.outcome).catch(({ message }) => ({
+      injected: true,
+      violations: [message],
+    }));
+    console.log(`${titleOf(plan)}: ${result.violations.join('; ') || (result.injected ? 'ok' : 'ok, never reached')}`);
     return result;
   });
   const failed = results.filter(({ violations }) => violations.length > 0).length;
-  const missed = results.filter(({ struck }) => !struck).length;
+  const missed = results.filter(({ injected }) => !injected).length;
   console.log(`${name}: ${results.length} replays, ${failed} failed, ${missed} never reached their write`);
   failures += failed;
 }

@@ -1,4 +1,4 @@
-/** Stands between an operator and the API server, to show what it asks and to fail in chosen ways. */
+/** A proxy between an operator and the API server. It records requests and injects faults. */
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
@@ -25,7 +25,7 @@ export class ApiProxy {
   #stalled;
   #token = `Bearer ${randomUUID()}`;
 
-  /** Give `env` to an operator. With a simulated `kubelet`, that answers execs. */
+  /** Start an operator with the proxy's `env`. If a simulated `kubelet` is given, it answers exec requests. */
   static async start({ kubelet } = {}) {
     const proxy = Object.assign(new ApiProxy(), { kubelet, folder: mkdtempSync(join(tmpdir(), 'berth-proxy-')) });
     const options = {};
@@ -44,13 +44,13 @@ export class ApiProxy {
     return proxy;
   }
 
-  /** Watches whose path matches, also later ones, stay open and say nothing until `flow`. */
+  /** Watches whose path matches, also later ones, stay open and deliver no event until `flow`. */
   stall(pattern) {
     this.#stalled = pattern;
     for (const { path, answer } of this.#watches) if (pattern.test(path)) answer.unpipe();
   }
 
-  /** Lets stalled watches catch up, or with `expired`, tells them that what they missed is gone. */
+  /** Lets stalled watches catch up, or with `expired`, ends them with 410 Gone. */
   flow({ expired = false } = {}) {
     const gone = `${JSON.stringify({ type: 'ERROR', object: { kind: 'Status', code: 410, message: 'too old' } })}\n`;
     for (const { path, answer, response } of this.#watches) {
@@ -61,7 +61,7 @@ export class ApiProxy {
     this.#stalled = undefined;
   }
 
-  /** Holds the next write whose "METHOD path" matches, and resolves with the way to send it on. */
+  /** Holds the next write whose "METHOD path" matches, and resolves with an object whose `deliver` sends it on. */
   hold(pattern) {
     const [held, released] = [Promise.withResolvers(), Promise.withResolvers()];
     const { intercept } = this;
@@ -140,7 +140,7 @@ export class ApiProxy {
   }
 
   #callOf({ method, url, headers }, body) {
-    if (headers.authorization !== this.#token) throw new Error('a stranger');
+    if (headers.authorization !== this.#token) throw new Error("the request does not have the proxy's token");
     const { pathname: path, searchParams: query } = new URL(url, 'http://proxy');
     const isWrite = (method !== 'GET' || path.endsWith('/exec')) && !/\/(leases|events|\w+reviews)\b/.test(path);
     const call = { method, path, query, body, isWrite, isWatch: query.has('watch') };

@@ -1,4 +1,4 @@
-/** The real Argo CD as plain processes, kept to one world's namespace, with a Git repository on disk. */
+/** The real Argo CD as plain processes, limited to one world's namespace, with a Git repository on disk. */
 import assert from 'node:assert/strict';
 import { execFileSync, spawn } from 'node:child_process';
 import { mkdirSync, mkdtempSync, openSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
@@ -11,7 +11,7 @@ import { kubeconfigOf } from './users.ts';
 import { until } from './wait.ts';
 import { kind } from './world.ts';
 
-export const applications = kind('argoproj.io/v1alpha1', 'Application');
+const applications = kind('argoproj.io/v1alpha1', 'Application');
 const projects = kind('argoproj.io/v1alpha1', 'AppProject');
 const applicationSets = kind('argoproj.io/v1alpha1', 'ApplicationSet');
 const inCluster = 'https://kubernetes.default.svc';
@@ -101,23 +101,23 @@ export class ArgoCd {
     return (await this.w.until(applications, name, test, { timeoutMs: 120_000 })).status;
   }
 
-  /** Compares Git and the cluster anew, and resolves with the status that follows. */
+  /** Compares Git and the cluster again, and resolves with the status that follows. */
   async refresh(name) {
-    return (await this.#ask(`${name}?refresh=normal`)).status;
+    return (await this.#request(`${name}?refresh=normal`)).status;
   }
 
-  /** Presses an action's button. */
+  /** Runs a resource action, as its button in Argo CD does. */
   act(name, { kind, metadata }, action) {
     const target = { group: 'berth.dev', version: 'v1alpha1', kind, namespace: this.w.namespace };
     const body = JSON.stringify({ ...target, resourceName: metadata.name, action });
-    return this.#ask(`${name}/resource/actions/v2`, {
+    return this.#request(`${name}/resource/actions/v2`, {
       method: 'POST',
       body,
       headers: { 'content-type': 'application/json' },
     });
   }
 
-  async #ask(path, options?) {
+  async #request(path, options?) {
     const response = await fetch(`${this.url}/api/v1/applications/${path}`, options);
     const answer = await response.json();
     assert.ok(response.ok, answer.message);

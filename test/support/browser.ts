@@ -24,7 +24,7 @@ export async function startDashboard(t, args, { env = {}, program = berthPath } 
   throw new Error(`the dashboard exited: ${Buffer.concat(await stderr).toString()}`);
 }
 
-/** A page that notes its errors and requests. The lines that Chromium runs of our script count towards coverage. */
+/** Opens a page and records its errors and requests. What Chromium runs of the dashboard's script counts as covered. */
 export async function visit(t, browser, url, options) {
   const page = await browser.newPage(options);
   page.setDefaultTimeout(60_000);

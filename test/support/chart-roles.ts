@@ -9,7 +9,7 @@ const rbac = 'rbac.authorization.k8s.io';
 const manifests = parseAllDocuments(readFileSync('deploy/operator.yaml', 'utf8')).map((document) => document.toJS());
 const rulesOf = (name) => manifests.find((it) => it.rules && it.metadata.name === name).rules;
 
-/** For a world's option `login`. Resolves with the path of a kubeconfig. */
+/** Pass this as a world's `login` option. It resolves with the path of a kubeconfig. */
 export async function chartRoles(w) {
   const { namespace } = w;
   const { uid } = (await client.get(kind('v1', 'Namespace'), { name: namespace })).metadata;

@@ -26,7 +26,7 @@ export function inShell(script, words, options = {}) {
   return run('/bin/sh', ['-c', script, 'sh', ...words], { ...options, env: { ...userEnv, ...options.env } });
 }
 
-/** A program that runs on while the test looks at what it prints. It ends with the test. */
+/** Starts a program whose output the test reads while it runs. It is killed when the test ends. */
 export function running(t, [program, ...args], env = {}) {
   const child = spawn(program, args, { env: { ...process.env, ...userEnv, ...env } });
   const closed = once(child, 'close');
@@ -47,7 +47,7 @@ export function running(t, [program, ...args], env = {}) {
   };
 }
 
-/** The same, on a real terminal of 24 rows and 80 columns. */
+/** Like `running`, but on a real terminal of 24 rows and 80 columns. */
 export async function onTerminal(t, words, env) {
   const line = `stty rows 24 cols 80; tty; exec ${commandLine(words)}`;
   const program = running(t, ['script', '--quiet', '--return', '--command', line, '/dev/null'], {

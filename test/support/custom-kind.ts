@@ -1,6 +1,6 @@
 import { client, kind } from './world.ts';
 
-/** Makes a CRD that accepts any content, and resolves with its name. */
+/** Creates a CRD that accepts any content, and resolves with its name. */
 export async function defineKind({ apiVersion, kind: name, plural }, subresources?) {
   const [group, version] = apiVersion.split('/');
   const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };

@@ -10,7 +10,7 @@ export { providers } from '../../src/store/driver.ts';
 
 /**
  * An empty real database: { url, query, down, up, wipe, drop }.
- * `down` makes it refuse writes from outside: a held lock on SQLite, a cut connection on PostgreSQL.
+ * `down` simulates an outage: it holds the write lock on SQLite, and cuts the connections to PostgreSQL.
  */
 export function createDatabase(provider) {
   return provider === 'sqlite' ? createSqlite() : createPostgresql();
@@ -45,25 +45,25 @@ async function createSqlite() {
 async function createPostgresql() {
   const server = process.env.BERTH_TEST_POSTGRES_URL;
   const name = `berth_${randomBytes(6).toString('hex')}`;
-  await ask(server, `CREATE DATABASE ${name}`);
+  await queryOnce(server, `CREATE DATABASE ${name}`);
   const direct = Object.assign(new URL(server), { pathname: name });
   const proxy = await Proxy.to(direct.hostname, Number(direct.port));
   return {
     proxy,
     directUrl: direct.href,
     url: Object.assign(new URL(direct), { port: proxy.port }).href,
-    query: (sql) => ask(direct.href, sql),
+    query: (sql) => queryOnce(direct.href, sql),
     down: async () => proxy.cut(),
     up: async () => proxy.restore(),
-    wipe: () => ask(direct.href, 'DROP SCHEMA public CASCADE; CREATE SCHEMA public'),
+    wipe: () => queryOnce(direct.href, 'DROP SCHEMA public CASCADE; CREATE SCHEMA public'),
     async drop() {
       proxy.close();
-      await ask(server, `DROP DATABASE ${name} WITH (FORCE)`);
+      await queryOnce(server, `DROP DATABASE ${name} WITH (FORCE)`);
     },
   };
 }
 
-async function ask(connectionString, sql) {
+async function queryOnce(connectionString, sql) {
   const client = new pg.Client({ connectionString });
   await client.connect();
   try {

@@ -25,7 +25,7 @@ export async function listen(t, server, host) {
   return `${host}:${server.address().port}`;
 }
 
-/** With a password, it serves HTTPS and lets only that password in. `intercept` may take a request over. */
+/** With a password, it serves HTTPS and accepts only that password. `intercept` may answer a request itself. */
 export async function gitServer(t, { host = '127.0.0.1', password = '' } = {}) {
   const root = folderWith(t);
   const tls = password !== '' && selfSigned(`IP:${host}`);

@@ -9,7 +9,7 @@ export function localHelper(t, { secret = {}, files = {} } = {}) {
   writeFiles(join(root, 'git'), secret);
   const run = (request, env = {}) =>
     new Promise((resolve) => {
-      const whole = {
+      const fullRequest = {
         step: 'prepare',
         root,
         timeout: '2m',
@@ -18,11 +18,11 @@ export function localHelper(t, { secret = {}, files = {} } = {}) {
         env: {},
         ...request,
       };
-      const { PATH, NODE_V8_COVERAGE } = process.env;
-      const options = { env: { PATH, NODE_V8_COVERAGE, TMPDIR: join(root, 'tmp'), ...env } };
+      const { PATH, NODE_COMPILE_CACHE, NODE_V8_COVERAGE } = process.env;
+      const options = { env: { PATH, NODE_COMPILE_CACHE, NODE_V8_COVERAGE, TMPDIR: join(root, 'tmp'), ...env } };
       helper.child = execFile(
         process.execPath,
-        ['--import=./test/support/quick-start.ts', 'src/helper/main.ts', JSON.stringify(whole)],
+        ['--import=./test/support/quick-start.ts', 'src/helper/main.ts', JSON.stringify(fullRequest)],
         options,
         (error, stdout, log) => {
           const failure =

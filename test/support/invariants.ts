@@ -10,9 +10,10 @@ export function holds(object, type) {
   return condition(object, type)?.status === 'True';
 }
 
-/** The history of a DevContainer that was created and started without incident. */
+/** Whether every transition that a DevContainer's status shows is in the database. */
 export const isRecorded = (object) => !condition(object, 'Recorded');
 
+/** The history of a DevContainer that was created and started without incident. */
 export const started = ['discovered:Created', 'starting:StartRequested', 'running:PodReady'];
 
 export function checkStatus(object) {
@@ -34,7 +35,7 @@ export function checkStatus(object) {
   }
 }
 
-/** One DevContainer's whole history: numbered without gap or duplicate, joined end to end, and legal. */
+/** One DevContainer's whole history: numbered without gap or duplicate, each transition legal and from the last phase. */
 export function checkTransitions(transitions) {
   let phase;
   for (const [index, { seq, from, to, reason }] of transitions.entries()) {

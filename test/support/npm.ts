@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 
-/** Makes npm take everything from the copy that the test run has prepared, which is kept by the registry's address. */
+/** Makes npm install from the cache that the test run has filled. The cache is keyed by the registry's address. */
 export const offlineNpm = {
   npm_config_cache: process.env.BERTH_TEST_NPM_CACHE,
   npm_config_offline: 'true',

@@ -1,4 +1,4 @@
-/** A second throwaway cluster, for a test that installs Berth for all namespaces. It is driven as a person would. */
+/** A second throwaway cluster, for a test that installs Berth for all namespaces. Tests drive it through a shell. */
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
@@ -36,7 +36,7 @@ export class OwnCluster {
     return stdout.trim();
   }
 
-  /** Makes the folder `$TMPDIR/NAME`, and returns a path to it that holds inside and outside. */
+  /** Creates the folder `$TMPDIR/NAME`, and returns a path to it that is valid inside and outside the cluster. */
   write(name, files) {
     return writeFiles(`${this.folder}/tmp/${name}`, files);
   }

@@ -18,7 +18,7 @@ export function workspaceWith(spec, others = {}) {
   };
 }
 
-/** A volume on which it is recorded that this was found. */
+/** A volume whose annotations record this result of a preparation. */
 export function volumeWith(workspace, found, staleBuilds?) {
   const findings = { files: {}, variables: [], notices: [], images: { dev: { name: 'base' } }, ...found };
   return { metadata: { annotations: annotationsOf(preparedOf(workspace, findings, staleBuilds)) } };

@@ -2,7 +2,7 @@ import { ApiProxy } from './api-proxy.ts';
 import { Kubelet } from './kubelet.ts';
 import { world } from './world.ts';
 
-/** A world whose operators go through `w.proxy`. With `simulated`, its pods belong on `w.kubelet`. */
+/** A world whose operators go through `w.proxy`. With `simulated`, `w.kubelet` is a simulated node for its pods. */
 export async function proxiedWorld(t, { simulated, startMs, start, env, ...options } = {}) {
   const cleanUps = [];
   // Registered first, so that it runs after the operators have stopped.

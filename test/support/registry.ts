@@ -13,7 +13,7 @@ export const baseImage = `${registry}/busybox:1`;
 
 const manifestType = 'application/vnd.oci.image.manifest.v1+json';
 
-async function ask(path, options?) {
+async function callRegistry(path, options?) {
   const response = await fetch(new URL(path, `http://${registry}/v2/busybox/`), options);
   if (!response.ok) throw new Error(`${path}: ${await response.text()}`);
   return response;
@@ -21,19 +21,19 @@ async function ask(path, options?) {
 
 /** Pushes busybox with another configuration and label, and resolves with its name. */
 export async function pushImage(settings, label?, tag = randomUUID()) {
-  const manifest = await (await ask('manifests/1', { headers: { accept: manifestType } })).json();
-  const base = await (await ask(`blobs/${manifest.config.digest}`)).json();
+  const manifest = await (await callRegistry('manifests/1', { headers: { accept: manifestType } })).json();
+  const base = await (await callRegistry(`blobs/${manifest.config.digest}`)).json();
   const Labels = label && { 'devcontainer.metadata': JSON.stringify(label) };
   const body = JSON.stringify({ ...base, config: { ...base.config, ...settings, Labels } });
   const config = { ...manifest.config, digest: `sha256:${hash('sha256', body)}`, size: Buffer.byteLength(body) };
-  const upload = (await ask('blobs/uploads/', { method: 'POST' })).headers.get('location');
-  await ask(`${upload}&digest=${config.digest}`, { method: 'PUT', body });
+  const upload = (await callRegistry('blobs/uploads/', { method: 'POST' })).headers.get('location');
+  await callRegistry(`${upload}&digest=${config.digest}`, { method: 'PUT', body });
   const headers = { 'content-type': manifestType };
-  await ask(`manifests/${tag}`, { method: 'PUT', headers, body: JSON.stringify({ ...manifest, config }) });
+  await callRegistry(`manifests/${tag}`, { method: 'PUT', headers, body: JSON.stringify({ ...manifest, config }) });
   return `${registry}/busybox:${tag}`;
 }
 
-/** The same registry at another port, with TLS. With `password`, it lets only that in. The node trusts it. */
+/** The same registry at another port, with TLS. With `password`, it accepts only that password. The node trusts it. */
 export async function registryFront(t, password?, tls = selfSigned(`IP:${host}`)) {
   const auth = btoa(`me:${password}`);
   const front = { requests: 0, tls };

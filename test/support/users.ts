@@ -35,7 +35,7 @@ export async function issuedCertificate(subject) {
   const pem = execFileSync('openssl', [...args, '-subj', subject], { stdio: 'pipe' }).toString();
   const split = pem.indexOf('-----BEGIN CERTIFICATE');
   const requests = kind('certificates.k8s.io/v1', 'CertificateSigningRequest');
-  const made = await client.create(requests, undefined, {
+  const created = await client.create(requests, undefined, {
     metadata: { generateName: 'test-' },
     spec: {
       request: btoa(pem.slice(split)),
@@ -43,12 +43,12 @@ export async function issuedCertificate(subject) {
       usages: ['client auth'],
     },
   });
-  const path = `/apis/certificates.k8s.io/v1/certificatesigningrequests/${made.metadata.name}/approval`;
+  const path = `/apis/certificates.k8s.io/v1/certificatesigningrequests/${created.metadata.name}/approval`;
   await client.json({
     method: 'PUT',
     path,
-    body: { ...made, status: { conditions: [{ type: 'Approved', status: 'True' }] } },
+    body: { ...created, status: { conditions: [{ type: 'Approved', status: 'True' }] } },
   });
-  const certificate = await until(async () => (await client.get(requests, made.metadata)).status.certificate);
+  const certificate = await until(async () => (await client.get(requests, created.metadata)).status.certificate);
   return { cert: atob(certificate), key: pem.slice(0, split) };
 }

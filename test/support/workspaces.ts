@@ -2,7 +2,7 @@ import { devContainers } from '../../src/api/devcontainer.ts';
 import { gitServer } from './git-server.ts';
 import { host } from './registry.ts';
 
-/** A build on a busy machine takes minutes. */
+/** Options for a long wait: a build on a busy machine takes minutes. */
 export const patience = { timeoutMs: 600_000 };
 
 /** A repository that pods can reach, with these keys as its `.devcontainer/devcontainer.json`. */

@@ -1,4 +1,4 @@
-/** A namespace of the real cluster, a real database, and real operator processes that serve only them. */
+/** A "world" is the fixture of an end-to-end test: a namespace, a database, and operator processes that serve only them. */
 import { randomBytes } from 'node:crypto';
 import pLimit from 'p-limit';
 import { devContainers } from '../../src/api/devcontainer.ts';
@@ -24,16 +24,16 @@ export function kind(apiVersion, name, plural = `${name.toLowerCase()}s`) {
 
 const namespaces = kind('v1', 'Namespace');
 const serviceAccounts = kind('v1', 'ServiceAccount');
-/** Dozens of operators that start at once starve those that run, until Leases and transactions lapse. */
+/** Dozens of operators that start at once starve those that run, until Leases expire and transactions time out. */
 const booting = pLimit(2);
 const rbac = 'rbac.authorization.k8s.io';
 
 /** A world for one test, with its operator leading unless `start` is false. */
 export async function world(t, options) {
-  const made = await World.create(options);
-  t.teardown(() => made.close(t, !t.passed));
-  if (options?.start !== false) await made.start();
-  return made;
+  const created = await World.create(options);
+  t.teardown(() => created.close(t, !t.passed));
+  if (options?.start !== false) await created.start();
+  return created;
 }
 
 /** One world for all tests of a file, which then give their objects different names. */
@@ -50,16 +50,16 @@ export class World {
 
   static async create(
     { provider = 'sqlite', direct = false, args = [], env = {}, labels = {}, login } = {},
-    made = new World(),
+    created = new World(),
   ) {
-    Object.assign(made, { args, env, namespace: `test-${randomBytes(5).toString('hex')}` });
-    await client.create(namespaces, undefined, { metadata: { name: made.namespace, labels } });
-    made.changes = new Changes(client, made.namespace);
-    made.database = await createDatabase(provider);
-    if (direct) made.database.url = made.database.directUrl ?? made.database.url;
-    await until(() => made.get(serviceAccounts, 'default'));
-    if (login) made.env = { KUBECONFIG: await login(made), ...env };
-    return made;
+    Object.assign(created, { args, env, namespace: `test-${randomBytes(5).toString('hex')}` });
+    await client.create(namespaces, undefined, { metadata: { name: created.namespace, labels } });
+    created.changes = new Changes(client, created.namespace);
+    created.database = await createDatabase(provider);
+    if (direct) created.database.url = created.database.directUrl ?? created.database.url;
+    await until(() => created.get(serviceAccounts, 'default'));
+    if (login) created.env = { KUBECONFIG: await login(created), ...env };
+    return created;
   }
 
   /** Starts another operator process. The default identity is that of a pod whose container is restarted. */
@@ -92,7 +92,7 @@ export class World {
     });
   }
 
-  /** Ends the leader, and resolves once the standby leads. */
+  /** Stops the leader, and resolves once the standby leads. */
   async handOver(standby, signal) {
     await this.operator.stop(signal);
     this.operator = standby;
@@ -191,7 +191,7 @@ export class World {
     return this.create(devContainers, name, { spec: { config: { image }, ...spec } });
   }
 
-  /** Resolves with the DevContainer once its status is about its current spec and shows this phase. */
+  /** Resolves with the DevContainer once its status has observed the current generation and shows this phase. */
   phase(name, phase, options) {
     const reached = ({ metadata, status }) =>
       status.observedGeneration === metadata.generation && status.phase === phase;
@@ -241,7 +241,7 @@ export class World {
     return (await client.json({ method: 'POST', path, body: { spec: {} } })).status.token;
   }
 
-  /** Asks the operator's API, below this namespace, as somebody who may read everything there. */
+  /** Calls the operator's API for this namespace, by default as a user who may read everything in it. */
   async api(path, { token, operator = this.operator, method = 'GET' } = {}) {
     this.reader ??= this.token('reader', [{ apiGroups: ['berth.dev'], resources: ['*'], verbs: ['get', 'list'] }]);
     const headers = { authorization: `Bearer ${token ?? (await this.reader)}` };

@@ -12,7 +12,7 @@ import { kind, world } from '../../support/world.ts';
 
 const hour = 3_600_000;
 
-test('a leader frozen past its Lease in the middle of a restart harms no pod when it wakes', async (t) => {
+test('a leader frozen past its Lease in the middle of a restart deletes no pod when it resumes', async (t) => {
   const w = await proxiedWorld(t, { provider: 'postgresql', simulated: true });
   const [frozen, standby] = [w.operator, await w.standby()];
   const old = await w.running('box', { pod: w.kubelet.placement });
@@ -33,7 +33,7 @@ test('a leader frozen past its Lease in the middle of a restart harms no pod whe
   t.is(w.proxy.writes.length, writes);
 });
 
-test('a handover in the middle of many waits keeps deadlines and counts, and spreads what is overdue', async (t) => {
+test('a handover in the middle of many waits keeps deadlines and counts, and spreads out overdue attempts', async (t) => {
   const w = await world(t);
   const target = await serve(t, () => 503);
   const names = Array.from({ length: 20 }, (_, index) => `gate-${index}`);
@@ -56,7 +56,7 @@ test('a handover in the middle of many waits keeps deadlines and counts, and spr
   t.true(target.requests[39].at - target.requests[20].at > 1000);
 });
 
-test('a takeover that has many statuses to write sends few at a time, so that the Lease gets through', async (t) => {
+test('a takeover that has many statuses to write sends few at a time, so that Lease renewals are not delayed', async (t) => {
   const w = await proxiedWorld(t, { start: false });
   const { url } = await serve(t, () => 200);
   await Promise.all(Array.from({ length: 60 }, (_, index) => w.watcher(`gate-${index}`, { http: { url } })));
@@ -70,7 +70,7 @@ test('a takeover that has many statuses to write sends few at a time, so that th
   await until(async () => (await w.list(watchers)).every(({ status }) => status.phase === 'succeeded'));
 });
 
-test('clocks that jump move neither the Lease nor the order of history, and stall no wait', async (t) => {
+test('a jump of the wall clock changes neither the leader nor the order of history, and stalls no Watcher', async (t) => {
   const w = await world(t, { provider: 'postgresql', env: preload('clock', [0, -hour, hour]) });
   const standby = await w.standby({ env: preload('clock', [0, 24 * hour]) });
   const target = await serve(t, () => 503);
@@ -94,7 +94,7 @@ test('clocks that jump move neither the Lease nor the order of history, and stal
   t.like((await w.get(leases, 'berth')).spec, { holderIdentity: 'first', leaseTransitions: 1 });
 });
 
-test('neither an upgrade that builds pods otherwise nor a LimitRange restarts a workspace', async (t) => {
+test('neither an upgrade that builds different pods nor a LimitRange restarts a workspace', async (t) => {
   const w = await world(t);
   const limits = [{ type: 'Container', default: { memory: '64Mi' } }];
   await w.create(kind('v1', 'LimitRange'), 'defaults', { spec: { limits } });
@@ -109,7 +109,7 @@ test('neither an upgrade that builds pods otherwise nor a LimitRange restarts a 
 
   await w.start({ env: rewritten(['enableServiceLinks: false', 'enableServiceLinks: true']) });
   await w.running('new');
-  t.true((await w.get(pods, 'new')).spec.enableServiceLinks, 'this version builds other pods');
+  t.true((await w.get(pods, 'new')).spec.enableServiceLinks, 'this version builds different pods');
   t.is((await w.setState('old', 'paused')).status.podUid, status.podUid);
   t.deepEqual(await w.history('old'), [...started, 'paused:PauseRequested']);
 });

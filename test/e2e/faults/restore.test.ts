@@ -38,7 +38,7 @@ const procedures = {
 };
 
 for (const [provider, { backUp, restore }] of Object.entries(procedures)) {
-  test(`${provider}: a database restored from an older backup gets a gap; pods, verdicts and epochs stand`, async (t) => {
+  test(`${provider}: a database restored from an older backup records a gap, keeps pods and verdicts, and reuses no epoch`, async (t) => {
     const w = await world(t, { provider });
     const answer = Promise.withResolvers();
     const target = await serve(t, (count) => [answer.promise, 200][count - 1]);
@@ -74,7 +74,7 @@ test('objects restored with new UIDs and no owners adopt their volume, with or w
   const names = ['bare', 'with-status'];
   const originals = await Promise.all(names.map((name) => w.running(name, { storage: { whenDeleted: 'Delete' } })));
   await Promise.all(names.map((name) => w.sh(name, 'echo kept > file')));
-  const claims = (await w.list(volumes)).map(({ metadata }) => metadata.uid);
+  const volumeUids = (await w.list(volumes)).map(({ metadata }) => metadata.uid);
   await w.operator.stop();
 
   await w.delete(watchers, 'gate');
@@ -101,7 +101,7 @@ test('objects restored with new UIDs and no owners adopt their volume, with or w
   }
   t.deepEqual(
     (await w.list(volumes)).map(({ metadata }) => metadata.uid),
-    claims,
+    volumeUids,
   );
   await w.until(watchers, 'gate', ({ status }) => status.phase === 'succeeded' && status.history !== verdict.history);
   t.is(target.requests.length, 2, "another object's verdict proves nothing");

@@ -7,15 +7,15 @@ import { providers } from '../../support/databases.ts';
 
 for (const provider of providers) {
   for (const scenario of Object.keys(scenarios)) {
-    test(`${provider}, ${scenario}: a crash or a lost reply at a write leads to the same end, and to silence`, async (t) => {
-      const plain = await replay({ provider, scenario });
-      t.deepEqual(plain.violations, []);
+    test(`${provider}, ${scenario}: after a crash or a lost reply at a write, the operator reaches the same outcome and stops writing`, async (t) => {
+      const baseline = await replay({ provider, scenario });
+      t.deepEqual(baseline.violations, []);
       const { oneOf } = chance(`${provider} ${scenario} ${process.env.SEED ?? 1}`);
-      // The last writes of a run are not made in every run.
-      const certain = replaysOf(plain).filter(({ channel, at }) => at <= plain.writes[channel] * 0.7);
-      for (const plans of Map.groupBy(certain, ({ fault }) => fault).values()) {
-        const { fault, channel, at, violations, struck } = await replay(oneOf(plans), plain.outcome);
-        t.deepEqual({ violations, struck }, { violations: [], struck: true }, `${fault} at ${channel} write ${at}`);
+      // The last writes of a run do not happen in every run.
+      const reachable = replaysOf(baseline).filter(({ channel, at }) => at <= baseline.writes[channel] * 0.7);
+      for (const plans of Map.groupBy(reachable, ({ fault }) => fault).values()) {
+        const { fault, channel, at, violations, injected } = await replay(oneOf(plans), baseline.outcome);
+        t.deepEqual({ violations, injected }, { violations: [], injected: true }, `${fault} at ${channel} write ${at}`);
       }
     });
   }

@@ -1,11 +1,11 @@
-/** Faults of the control plane itself. Each test boots one of its own, so that the others keep theirs. */
+/** Faults of the control plane itself. Each test starts its own, so that the shared cluster is not disturbed. */
 import test from 'ava';
 import { run } from '../../support/process.ts';
 
 const stress = (...args) => run('scripts/stress.sh', args);
 const small = ['--devcontainers', '12', '--watchers', '30', '--longest-wait', '10'];
 
-test('the API server restarts, and etcd is restored so that the database is ahead', async (t) => {
+test('the operator recovers from a restart of the API server, and from a restore of etcd that leaves the database ahead', async (t) => {
   t.timeout(10 * 60_000);
   const { code, stdout, stderr } = await stress('control-plane');
   t.is(code, 0, stdout + stderr);

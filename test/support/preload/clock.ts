@@ -1,4 +1,4 @@
-/** Sets this process's wall clock off by the first of some offsets, and by the next on each SIGUSR2. */
+/** Shifts this process's wall clock by the first of a list of offsets. Each SIGUSR2 moves on to the next. */
 const offsets = JSON.parse(process.env.PRELOAD);
 const Real = Date;
 const now = () => Real.now() + offsets[0];

@@ -1,11 +1,11 @@
-/** SQLite has no wire to cut, so this wraps its library: it logs each commit, and strikes right after the chosen one. */
+/** SQLite has no connection to cut, so this wraps its library. It logs each commit, and injects a fault after one. */
 import { writeSync } from 'node:fs';
 import Sqlite from 'better-sqlite3';
 
 const { fault, at } = JSON.parse(process.env.PRELOAD);
 // oxlint-disable-next-line typescript/unbound-method
 const { prepare } = Sqlite.prototype;
-// The first commit claims the database.
+// The first commit registers the leader's epoch, and is not counted.
 let commits = -1;
 
 Sqlite.prototype.prepare = function (sql) {

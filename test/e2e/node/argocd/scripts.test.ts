@@ -1,4 +1,4 @@
-/** The Lua of argocd-cm.yaml, run by Argo CD's own interpreter on states that a live test cannot hold still. */
+/** The Lua of argocd-cm.yaml, run by Argo CD's own interpreter on states that are too brief for a live test. */
 import { readFileSync } from 'node:fs';
 import test from 'ava';
 import { parse } from 'yaml';
@@ -15,14 +15,14 @@ function objectOf(kind, status, { spec = {}, annotations = {} } = {}) {
   return { apiVersion: 'berth.dev/v1alpha1', kind, metadata: { name: 'it', generation: 2, annotations }, spec, status };
 }
 
-async function ask(t, question, object) {
-  const args = ['admin', 'settings', 'resource-overrides', question, 'object', '--argocd-cm-path', 'settings'];
+async function runOverride(t, subcommand, object) {
+  const args = ['admin', 'settings', 'resource-overrides', subcommand, 'object', '--argocd-cm-path', 'settings'];
   const { stdout, stderr } = await run('argocd', args, { cwd: folderWith(t, { settings, object }) });
   return stdout || stderr;
 }
 
-const health = async (t, object) => /STATUS: (\w+)/.exec(await ask(t, 'health', object))?.[1];
-const says = (type, observedGeneration = 2) => ({
+const health = async (t, object) => /STATUS: (\w+)/.exec(await runOverride(t, 'health', object))?.[1];
+const statusWith = (type, observedGeneration = 2) => ({
   observedGeneration,
   conditions: ['Available', type].map((it) => ({ type: it, status: 'True', reason: 'Why', message: 'Because.' })),
 });
@@ -34,11 +34,11 @@ test.serial('every kind with a status has a health check, to which a new object 
 });
 
 test.serial('health follows the conditions, but not those about an earlier spec, run or restart', async (t) => {
-  t.is(await health(t, objectOf('DevContainer', says('Stalled'))), 'Degraded');
-  t.is(await health(t, objectOf('DevContainer', says('Reconciling'))), 'Progressing');
-  t.is(await health(t, objectOf('Watcher', says('Ready', 1))), 'Progressing');
+  t.is(await health(t, objectOf('DevContainer', statusWith('Stalled'))), 'Degraded');
+  t.is(await health(t, objectOf('DevContainer', statusWith('Reconciling'))), 'Progressing');
+  t.is(await health(t, objectOf('Watcher', statusWith('Ready', 1))), 'Progressing');
   for (const [kind, key] of Object.entries({ Watcher: 'berth.dev/rerun', DevContainer: 'berth.dev/restart' })) {
-    t.is(await health(t, objectOf(kind, says('Ready'), { annotations: { [key]: 'new' } })), 'Progressing');
+    t.is(await health(t, objectOf(kind, statusWith('Ready'), { annotations: { [key]: 'new' } })), 'Progressing');
   }
 });
 
@@ -46,7 +46,9 @@ test.serial('an action is offered exactly when the verb of its name is allowed',
   const states = [...phases.filter((it) => it !== 'deleted').map((phase) => [phase]), ['starting', 'paused']];
   for (const [phase, state] of states) {
     const object = objectOf('DevContainer', { phase }, { spec: { state } });
-    const offered = [...(await ask(t, 'list-actions', object)).matchAll(/^(\w+) +false/gm)].map(([, name]) => name);
+    const offered = [...(await runOverride(t, 'list-actions', object)).matchAll(/^(\w+) +false/gm)].map(
+      ([, name]) => name,
+    );
     const allowed = verbs.filter((verb) => planVerb(object, verb, new Date()).do === 'patch');
     t.deepEqual(
       offered,

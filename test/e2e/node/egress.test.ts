@@ -23,11 +23,11 @@ async function webServer(where, name, service = {}) {
     containers: [{ name: 'web', image, command }],
   };
   await where.create(pods, name, { metadata: { labels: { app: name } }, spec });
-  const made = await where.create(services, name, {
+  const created = await where.create(services, name, {
     spec: { selector: { app: name }, ports: [{ port: 80, targetPort: 8000 }], ...service },
   });
   return {
-    clusterIp: made.spec.clusterIP,
+    clusterIp: created.spec.clusterIP,
     podIp: (await where.until(pods, name, ({ status }) => status.podIP)).status.podIP,
   };
 }
@@ -74,7 +74,7 @@ test('a Service that is not there, or not ready, is waited for', async (t) => {
   }
 });
 
-test('another namespace is out of reach until its Service opts in', async (t) => {
+test('another namespace is forbidden until its Service opts in', async (t) => {
   const other = await world(t, { start: false });
   const { clusterIp, podIp } = await webServer(other, 'shop');
   const host = `shop.${other.namespace}.svc`;
@@ -87,7 +87,7 @@ test('another namespace is out of reach until its Service opts in', async (t) =>
   t.is(await reasonFor(`http://${podIp}:8000/`), 'TargetForbidden');
 });
 
-test('no Service or pod of its own leads a namespace to the node', async (t) => {
+test('a namespace cannot reach the node through a Service or pod of its own', async (t) => {
   const { port, requests } = await serve(t, () => 200, { host: node });
   const spec = {
     hostNetwork: true,
