@@ -58,7 +58,7 @@ export interface Options {
   retention: number;
 }
 
-/** Filled on a standby too, so that it can lead at once. */
+/** A standby keeps these in sync too, so that it can take over at once. */
 type Caches = {
   devContainers: Informer<DevContainer>;
   watchers: Informer<Watcher>;
@@ -68,7 +68,7 @@ type Caches = {
   volumes: Informer<Volume>;
 };
 
-/** What lasts as long as the process. */
+/** The dependencies that last as long as the process. */
 interface Replica extends Caches {
   options: Options;
   log: Logger;
@@ -141,14 +141,14 @@ export async function runOperator(options: Options, log: Logger, stopping: Abort
     { identity, leaseSeconds: Math.ceil(options.leaseDuration / 1000) },
     log,
   );
-  for (const follower of [...informers, election]) follower.start(running.signal);
+  for (const watch of [...informers, election]) watch.start(running.signal);
   try {
     await Promise.race([Promise.all(informers.map(({ synced }) => synced)), aborted(stopping)]);
     for (let leadership; (leadership = await election.acquire(stopping)); writer = undefined) {
       writer = new Writer(database, leadership, identity, log);
       writer.onCommit = (seconds) => metrics.commit.observe(seconds);
       metrics.electionsWon.inc();
-      const leading = AbortSignal.any([leadership.signal, stopping]);
+      const leading = AbortSignal.any([leadership.signal, stopping, running.signal]);
       new HistoryResponder({ client, app: historyRequestApp, namespaces, log }).start(leading);
       await lead(replica, leadership, writer, stopping);
     }
@@ -162,7 +162,7 @@ export async function runOperator(options: Options, log: Logger, stopping: Abort
   log.info('stopped');
 }
 
-/** One term: take over, serve, and hand over. All that a leader knows is made here and dropped afterwards. */
+/** One leadership: take over, reconcile, and hand over. A leader's state is created here and dropped afterwards. */
 async function lead(replica: Replica, leadership: Leadership, writer: Writer, stopping: AbortSignal): Promise<void> {
   const { log, database, options } = replica;
   const claims = new Claims(replica, leadership.signal);
@@ -180,7 +180,7 @@ async function lead(replica: Replica, leadership: Leadership, writer: Writer, st
   ];
   replica.metrics.controllers = controllers;
   const writing = writer.run({
-    // In turn, so that none is still loading when the failure of another starts the next try.
+    // One at a time, so that none is still loading when another's failure starts the next attempt.
     load: async () => {
       for (const controller of controllers) await controller.recover();
     },
