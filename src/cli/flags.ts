@@ -2,6 +2,7 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { durationAdvice, milliseconds } from '../api/duration.ts';
 import type { Connection, ConnectionFlags, Target } from './cluster/connection.ts';
+import { exitCodes } from './exit.ts';
 
 export interface OutputFlags {
   output?: 'json' | 'yaml' | 'name' | 'wide';
@@ -67,6 +68,11 @@ export interface TimeoutFlags {
 /** For a command that connects to a workspace, and wakes it if it is idle. */
 export function withTimeoutFlags(command: Command): Command {
   return command.addOption(timeoutOption()).addOption(connectTimeoutOption());
+}
+
+/** For a command that passes on another program's exit code, so that a mistyped flag is not taken for that program's. */
+export function withExecExitCode(command: Command): Command {
+  return command.exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : exitCodes.execError));
 }
 
 export async function connect(flags: ConnectionFlags): Promise<Connection> {

@@ -44,6 +44,8 @@ export interface Request {
   headers?: Record<string, string>;
   /** Covers the whole request, including reading the response's body. */
   timeoutMs?: number;
+  /** How long the response's body may stay silent: five minutes by default, and without limit if 0. */
+  idleTimeoutMs?: number;
   signal?: AbortSignal;
 }
 
@@ -98,6 +100,7 @@ export class Transport {
         ...request.headers,
       },
       body: body === undefined ? undefined : JSON.stringify(body),
+      bodyTimeout: request.idleTimeoutMs,
       signal: signal ? AbortSignal.any([signal, deadline]) : deadline,
     });
   }

@@ -165,6 +165,8 @@ test.serial('prune asks first, and keeps volumes that are recent, in use, or reu
   const unasked = await cli(own, 'volumes prune --unused-for 30d', { input: 'y\n' });
   t.regex(unasked.stderr, /no terminal to ask on: add --yes/);
   t.deepEqual(unasked.stdout.match(/^berth-\w+/gm), ['berth-changed', 'berth-old', 'berth-returning']);
+  const elsewhere = await cli(own, `volumes -n ${own.namespace}-other prune --unused-for 30d --yes`);
+  t.like(elsewhere, { code: 0, stdout: '' }, 'the later -n wins');
   const declined = await onTerminal(t, cliWords(own, 'volumes prune --unused-for 30d'));
   await declined.prints(/Delete these 3 volumes\?/);
   declined.type('\r');

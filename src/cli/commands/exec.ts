@@ -1,5 +1,5 @@
 import { Option, type Command } from 'commander';
-import { clusterCommand, objectName, withTimeoutFlags } from '../flags.ts';
+import { clusterCommand, objectName, withExecExitCode, withTimeoutFlags } from '../flags.ts';
 import type { RunFlags } from '../session/run.ts';
 
 export function execCommand(): Command {
@@ -19,7 +19,7 @@ export function execCommand(): Command {
         'local',
       ]),
     );
-  return withTimeoutFlags(command).action(async (name: string, words: string[], flags: RunFlags) => {
+  return withExecExitCode(withTimeoutFlags(command)).action(async (name: string, words: string[], flags: RunFlags) => {
     await (await import('../session/run.ts')).runAndExit(name, words, flags);
   });
 }

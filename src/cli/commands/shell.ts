@@ -1,9 +1,10 @@
 import type { Command } from 'commander';
-import { clusterCommand, objectName, withTimeoutFlags } from '../flags.ts';
+import { clusterCommand, objectName, withExecExitCode, withTimeoutFlags } from '../flags.ts';
 import type { RunFlags } from '../session/run.ts';
 
 export function shellCommand(): Command {
-  return withTimeoutFlags(clusterCommand('shell', "open the remote user's shell in a workspace", ['berth shell api']))
+  const command = clusterCommand('shell', "open the remote user's shell in a workspace", ['berth shell api']);
+  return withExecExitCode(withTimeoutFlags(command))
     .argument('<name>', 'the DevContainer', objectName)
     .action(async (name: string, flags: RunFlags) => {
       await (await import('../session/run.ts')).runAndExit(name, [], flags);

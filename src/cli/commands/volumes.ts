@@ -20,8 +20,9 @@ export function volumesCommand(): Command {
     .requiredOption('--unused-for <duration>', 'delete only volumes that have been unused this long', duration)
     .option('-y, --yes', 'do not ask for confirmation')
     .option('--dry-run', 'list the volumes, and delete nothing')
-    .configureHelp({ showGlobalOptions: true })
-    .action((_flags, command: Command) => pruneAll(command.optsWithGlobals()));
+    // The flags of `volumes` already include any that came before it, and override those as in every other command.
+    .configureHelp({ showGlobalOptions: true, visibleGlobalOptions: ({ parent }) => [...parent!.options] })
+    .action((flags: PruneFlags, { parent }: Command) => pruneAll({ ...parent!.opts(), ...flags }));
   return clusterCommand('volumes', 'list the retained volumes of deleted workspaces', [
     'berth volumes -A',
     'berth volumes prune --unused-for 30d',

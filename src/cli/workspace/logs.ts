@@ -74,5 +74,7 @@ function startedContainers({ metadata, status }: Pod): string[] {
 }
 
 function openLog({ client }: Target, pod: Pod, query: Request['query'], signal?: AbortSignal): Promise<Readable> {
-  return client.open({ path: `${pathOf(pods, pod.metadata)}/log`, query, timeoutMs: longestTimerMs, signal });
+  const path = `${pathOf(pods, pod.metadata)}/log`;
+  // A container may log nothing for hours.
+  return client.open({ path, query, timeoutMs: longestTimerMs, idleTimeoutMs: 0, signal });
 }
