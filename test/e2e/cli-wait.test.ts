@@ -4,15 +4,15 @@ import { watchers } from '../../src/api/watcher.ts';
 import { pods } from '../../src/kube/objects.ts';
 import { cli, cliWords, running } from '../support/cli.ts';
 import { freePort, serve } from '../support/target.ts';
+import { kubeconfigOf } from '../support/users.ts';
 import { image, sharedWorld } from '../support/world.ts';
 
 const w = sharedWorld(test);
-const direct = () => ({ BERTH_URL: w.operator.url });
-const berth = (line, input) => cli(w, line, { env: direct(), input });
+const berth = (line, input) => cli(w, line, { input });
 
 test.serial('wait shows every attempt as it happens, and exits 0 on success', async (t) => {
   const target = await serve(t, () => 503);
-  const wait = running(t, cliWords(w, `wait --http ${target.url} --interval 100ms --run-id nightly`), direct());
+  const wait = running(t, cliWords(w, `wait --http ${target.url} --interval 100ms --run-id nightly`));
   await wait.prints(/notYet +#3 HTTP 503/);
   target.answer = () => 200;
   t.is(await wait.code(), 0);
@@ -39,8 +39,10 @@ test.serial('a verdict of an earlier run is never reused for a new one, and hist
   const rerun = await berth('wait gate --rerun -o json');
   t.is(rerun.code, 2);
   t.like(JSON.parse(rerun.stdout).status, { run: 2, reason: 'FailureObserved' });
-  // Without the operator's API, the verdict still comes from the status.
-  const replaced = await cli(w, `wait gate --tcp 127.0.0.1:${await freePort()} --timeout 1s`);
+  // For a user who may not read the history, the verdict still comes from the status.
+  const token = await w.token('no-history', [{ apiGroups: ['berth.dev'], resources: ['watchers'], verbs: ['*'] }]);
+  const env = { KUBECONFIG: kubeconfigOf(w, { token }) };
+  const replaced = await cli(w, `wait gate --tcp 127.0.0.1:${await freePort()} --timeout 1s`, { env });
   t.is(replaced.code, 3);
   t.regex(replaced.stdout, /^gate timedOut \(DeadlineExceeded\)/);
 

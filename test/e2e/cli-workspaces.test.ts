@@ -1,7 +1,9 @@
+import { Readable } from 'node:stream';
 import test from 'ava';
 import { parse } from 'yaml';
 import { devContainers } from '../../src/api/devcontainer.ts';
 import { pods, volumes } from '../../src/kube/objects.ts';
+import { ApiProxy } from '../support/api-proxy.ts';
 import { cli, cliWords, onTerminal, running } from '../support/cli.ts';
 import { pool } from '../support/pools.ts';
 import { berth } from '../support/process.ts';
@@ -11,7 +13,7 @@ import { client, image, sharedWorld, world } from '../support/world.ts';
 const w = sharedWorld(test);
 const unusedSince = 'berth.dev/unused-since';
 
-test.serial('up and each verb return once the workspace has reached its state', async (t) => {
+test('up and each verb return once the workspace has reached its state', async (t) => {
   const up = await cli(w, ['up', '--image', image, '--name', 'api', '-e', 'PRICE=$$(HOME)']);
   t.like(up, { code: 0, stdout: 'api is running. Enter it with "berth shell api".\n' });
   t.is(await w.sh('api', 'echo "$PRICE"'), '$$(HOME)');
@@ -34,7 +36,7 @@ test.serial('up and each verb return once the workspace has reached its state', 
   t.regex((await cli(w, 'up --image other --name api')).stderr, /api exists with another spec.config.image/);
 });
 
-test.serial('up claims a member of a pool, and exec wakes it once it has stopped for idleness', async (t) => {
+test('up claims a member of a pool, and exec wakes it once it has stopped for idleness', async (t) => {
   await pool(w, 'agents', 1, { config: { image } });
   t.like(await cli(w, 'up --pool agents --name task --ttl 8h -e TASK=42'), { code: 0 });
   await w.patch(devContainers, 'task', { spec: { idleTimeout: '5s' } });
@@ -67,7 +69,7 @@ test.serial('a wait says when it times out, or when somebody else changes the st
   t.regex(up.seen.stderr, /somebody set the state of stuck to stopped/);
 });
 
-test.serial('progress never repeats a line, even if the status returns to an earlier message', async (t) => {
+test('progress never repeats a line, even if the status returns to an earlier message', async (t) => {
   const own = await world(t, { start: false });
   const up = running(t, cliWords(own, `up --image ${image} --name slow`));
   await up.prints(/Waiting for the operator/);
@@ -121,30 +123,27 @@ test.serial("commands act with the chosen context's user and namespace", async (
   );
 });
 
-test.serial(
-  'a volume is dated when its workspace is deleted, also while the operator is down, until it is used again',
-  async (t) => {
-    const own = await world(t);
-    await own.running('api');
-    t.is((await own.get(volumes, 'berth-api')).metadata.annotations[unusedSince], undefined);
-    await own.operator.stop();
-    t.like(await cli(own, 'delete api'), {
-      code: 0,
-      stdout: 'api is deleted; its files stay in the volume berth-api\n',
-    });
-    await own.start();
-    await own.until(volumes, 'berth-api', ({ metadata }) => metadata.annotations[unusedSince]);
-    await own.gone(pods, 'api');
-    t.regex(
-      (await cli(own, 'volumes')).stdout,
-      /^NAME +WORKSPACE +SIZE +LAST USE +REPOSITORY\nberth-api +api +10Gi +\d\w+ ago +-\n$/,
-    );
-    await own.running('api');
-    t.is((await own.get(volumes, 'berth-api')).metadata.annotations[unusedSince], undefined);
-  },
-);
+test('a volume is dated when its workspace is deleted, also while the operator is down, until it is used again', async (t) => {
+  const own = await world(t);
+  await own.running('api');
+  t.is((await own.get(volumes, 'berth-api')).metadata.annotations[unusedSince], undefined);
+  await own.operator.stop();
+  t.like(await cli(own, 'delete api'), {
+    code: 0,
+    stdout: 'api is deleted; its files stay in the volume berth-api\n',
+  });
+  await own.start();
+  await own.until(volumes, 'berth-api', ({ metadata }) => metadata.annotations[unusedSince]);
+  await own.gone(pods, 'api');
+  t.regex(
+    (await cli(own, 'volumes')).stdout,
+    /^NAME +WORKSPACE +SIZE +LAST USE +REPOSITORY\nberth-api +api +10Gi +\d\w+ ago +-\n$/,
+  );
+  await own.running('api');
+  t.is((await own.get(volumes, 'berth-api')).metadata.annotations[unusedSince], undefined);
+});
 
-test.serial('prune asks first, and keeps volumes that are recent, in use, or reused before the answer', async (t) => {
+test('prune asks first, and keeps volumes that are recent, in use, or reused before the answer', async (t) => {
   const own = await world(t, { start: false });
   const volume = (name, since) =>
     own.create(volumes, `berth-${name}`, {
@@ -180,4 +179,23 @@ test.serial('prune asks first, and keeps volumes that are recent, in use, or reu
   agreed.type('y\r');
   t.is(await agreed.code(), 0);
   t.deepEqual(await left(), ['changed', 'recent', 'returning', 'stopped']);
+});
+
+test('logs --follow succeeds when the container exits, and fails if the log ends before that', async (t) => {
+  await w.running('logged', { config: { image, postCreateCommand: 'echo first line' } });
+  const proxy = await ApiProxy.start();
+  t.teardown(() => proxy.close());
+  // The API server ends the response like this when it loses the node.
+  const cutShort = Object.assign(Readable.from(['first line\n']), { statusCode: 200, headers: {} });
+  proxy.intercept = ({ path }, forward) => (path.endsWith('/log') ? cutShort : forward());
+  const whole = running(t, cliWords(w, 'logs logged --follow'));
+  t.deepEqual(await cli(w, 'logs logged --follow', { env: proxy.env }), {
+    code: 6,
+    stdout: 'first line\n',
+    stderr: 'error: the log was cut short: the container dev is still running\n',
+  });
+
+  await whole.prints(/first line/);
+  await w.sh('logged', 'kill 1').catch(() => {});
+  t.is(await whole.code(), 0);
 });

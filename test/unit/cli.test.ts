@@ -57,6 +57,12 @@ test('a mistake on the command line gets one line that says what to write', asyn
   }
 });
 
+test("exec and shell exit with 125 for a mistake, so that it is not taken for the command's exit code", async (t) => {
+  const lines = ['exec Api -- true', 'shell api --unknown', 'exec --help'];
+  const codes = await Promise.all(lines.map(async (line) => (await berth(line.split(' '))).code));
+  t.deepEqual(codes, [125, 125, 0]);
+});
+
 test('a table keeps one line for each item, whatever the cells contain', (t) => {
   const text = fc.string({ unit: fc.constantFrom('a', ' ', '\n', '\r', '\x1B', '[2J', '\x07', '\x9B') });
   forAll(t, [fc.array(text)], (items) => {

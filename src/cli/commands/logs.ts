@@ -1,8 +1,5 @@
-import { pipeline } from 'node:stream/promises';
 import type { Command } from 'commander';
-import { messageOf } from '../../errors.ts';
 import type { ConnectionFlags } from '../cluster/connection.ts';
-import { Exit } from '../exit.ts';
 import { clusterCommand, duration, objectName, targetOf, wholeNumber } from '../flags.ts';
 
 interface Flags extends ConnectionFlags {
@@ -28,10 +25,8 @@ export function logsCommand(): Command {
 }
 
 async function logs(name: string, flags: Flags): Promise<void> {
-  const { openLatestLog } = await import('../workspace/logs.ts');
+  const { printLatestLog } = await import('../workspace/logs.ts');
   const { follow, tail: tailLines, since, timestamps, container } = flags;
   const query = { follow, tailLines, timestamps, container, sinceSeconds: since && Math.ceil(since / 1000) };
-  await pipeline(await openLatestLog(await targetOf(name, flags), query), process.stdout).catch((error) => {
-    throw new Exit('unreachable', `the log was cut short: ${messageOf(error)}`);
-  });
+  await printLatestLog(await targetOf(name, flags), query);
 }

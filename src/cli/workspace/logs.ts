@@ -1,23 +1,29 @@
 /** The logs of a workspace's own pod, and of the helper pods that clone and build for it. */
 import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
+import type { V1ContainerStatus } from '@kubernetes/client-node';
 import { containerName } from '../../api/devcontainer.ts';
 import { nameLabel } from '../../workspace/labels.ts';
 import { helperLabel } from '../../workspace/preparation/helper-pods.ts';
-import { UserError } from '../../errors.ts';
+import { messageOf, UserError } from '../../errors.ts';
 import type { Selection } from '../../kube/client.ts';
 import { pathOf, pods, type Pod } from '../../kube/objects.ts';
 import type { Request } from '../../kube/transport.ts';
 import type { Target } from '../cluster/connection.ts';
 import { watch } from '../cluster/watch.ts';
+import { Exit } from '../exit.ts';
 import { printLogLine } from '../output/terminal.ts';
 import { longestTimerMs } from '../../timers.ts';
 
-/** Opens the log of the furthest step that the latest start reached: clone, build, or the workspace itself. */
-export async function openLatestLog(
+/** How long the kubelet may take to report that a container has exited. */
+const statusDelayMs = 10_000;
+
+/** Prints the log of the furthest step that the latest start reached: clone, build, or the workspace itself. */
+export async function printLatestLog(
   target: Target,
-  query: Request['query'] & { container?: string },
-): Promise<Readable> {
+  query: Request['query'] & { container?: string; follow?: boolean },
+): Promise<void> {
   const { items } = await target.client.list(pods, workspaceSelection(target));
   const stepOf = ({ metadata }: Pod): number => ['prepare', 'build', undefined].indexOf(metadata.labels?.[helperLabel]);
   const pod = items
@@ -26,7 +32,13 @@ export async function openLatestLog(
     .at(-1);
   if (!pod)
     throw new UserError(`${target.name} has no pod with a log: "berth history ${target.name}" shows what happened`);
-  return openLog(target, pod, { ...query, container: query.container ?? startedContainers(pod).at(-1) });
+  const container = query.container ?? startedContainers(pod).at(-1)!;
+  await pipeline(await openLog(target, pod, { ...query, container }), process.stdout, { end: false }).catch((error) => {
+    throw new Exit('unreachable', `the log was cut short: ${messageOf(error)}`);
+  });
+  // When the API server loses its connection to the node, it ends the response as if the log were complete.
+  if (query.follow && !(await hasExited(target, pod, container)))
+    throw new Exit('unreachable', `the log was cut short: the container ${container} is still running`);
 }
 
 /** Prints the logs of a start's pods until `signal` is aborted. Without permission to read them, it prints nothing. */
@@ -64,13 +76,33 @@ export function workspaceSelection({ namespace, name }: Target): Selection {
 }
 
 /** The containers that have a log, in the order in which they run. Compose services are left out. */
-function startedContainers({ metadata, status }: Pod): string[] {
-  return [...(status?.initContainerStatuses ?? []), ...(status?.containerStatuses ?? [])]
+function startedContainers(pod: Pod): string[] {
+  return containerStatuses(pod)
     .filter(
       ({ name, state }) =>
-        (state?.running ?? state?.terminated) && (metadata.labels?.[helperLabel] || name === containerName),
+        (state?.running ?? state?.terminated) && (pod.metadata.labels?.[helperLabel] || name === containerName),
     )
     .map(({ name }) => name);
+}
+
+function containerStatuses({ status }: Pod): V1ContainerStatus[] {
+  return [...(status?.initContainerStatuses ?? []), ...(status?.containerStatuses ?? [])];
+}
+
+async function hasExited(target: Target, pod: Pod, container: string): Promise<boolean> {
+  const { containerID } = containerStatuses(pod).find(({ name }) => name === container) ?? {};
+  // While a pod is being deleted, the kubelet may not report its containers until all of them have exited.
+  const runsIn = (it: Pod): boolean =>
+    !it.metadata.deletionTimestamp &&
+    containerStatuses(it).some((status) => status.containerID === containerID && status.state?.running);
+  const timeout = AbortSignal.timeout(statusDelayMs);
+  try {
+    for await (const all of watch(target.client, pods, workspaceSelection(target), timeout))
+      if (!all.some(runsIn)) return true;
+  } catch (error) {
+    if (!timeout.aborted) throw error;
+  }
+  return false;
 }
 
 function openLog({ client }: Target, pod: Pod, query: Request['query'], signal?: AbortSignal): Promise<Readable> {
