@@ -49,7 +49,7 @@ for (const [name, command, input] of [
   ['exec with dd', () => cliWords(w, 'exec api -- dd of=upload'), small],
   ['exec with a command that closes stderr', () => exec('exec 2>&-; cat >upload; true'), small],
   ['ssh with cat', () => ssh('cat >/workspaces/api/upload'), large],
-]) {
+] as const) {
   test.serial(`${name} uploads all of its input`, async (t) => {
     t.like(await send(command(), input), { code: 0 });
     t.is(await remoteSha256('/workspaces/api/upload'), sha256(input));
