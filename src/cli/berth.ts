@@ -23,7 +23,7 @@ import { upCommand } from './commands/up.ts';
 import { verbCommands } from './commands/verbs.ts';
 import { volumesCommand } from './commands/volumes.ts';
 import { waitCommand } from './commands/wait.ts';
-import { inheritGlobalFlags, withConnectionFlags, withExamples } from './flags.ts';
+import { inheritGlobalFlags, withConnectionFlags, withExamples } from './flags/shared.ts';
 import { reportError } from './output/errors.ts';
 import { guardOutput } from './output/streams.ts';
 

@@ -4,8 +4,8 @@ import { pipeline } from 'node:stream/promises';
 import { Command } from 'commander';
 import { messageOf, UserError } from '../../errors.ts';
 import { driverFor } from '../../store/url.ts';
-import { withExamples } from '../flags.ts';
-import { databaseOption, withVariable } from '../operator-flags.ts';
+import { withExamples } from '../flags/shared.ts';
+import { databaseOption, withVariable } from '../flags/operator.ts';
 
 export function backupCommand(): Command {
   const command = new Command('backup')

@@ -1,7 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { Command } from 'commander';
 import { packageRoot, readAsset } from '../../assets.ts';
-import { withExamples } from '../flags.ts';
+import { withExamples } from '../flags/shared.ts';
 
 export function crdsCommand(): Command {
   const command = new Command('crds').description("print this version's CustomResourceDefinitions");

@@ -1,7 +1,9 @@
 import type { Command } from 'commander';
 import type { ConnectionFlags } from '../cluster/connection.ts';
-import { clusterCommand, connect, refuse } from '../flags.ts';
-import { withRetiredFlags } from '../operator-flags.ts';
+import { connect } from '../cluster/connect.ts';
+import { refuse } from '../flags/parsers.ts';
+import { clusterCommand } from '../flags/shared.ts';
+import { withRetiredFlags } from '../flags/operator.ts';
 import { launch } from '../output/open-link.ts';
 import { say } from '../output/terminal.ts';
 

@@ -1,6 +1,8 @@
 import type { Command } from 'commander';
 import type { ConnectionFlags, Target } from '../cluster/connection.ts';
-import { clusterCommand, connect, objectName, repeatable } from '../flags.ts';
+import { connect } from '../cluster/connect.ts';
+import { objectName, repeatable } from '../flags/parsers.ts';
+import { clusterCommand } from '../flags/shared.ts';
 import { forEachName } from '../output/errors.ts';
 
 interface Flags extends ConnectionFlags {

@@ -1,5 +1,6 @@
 import { Option, type Command } from 'commander';
-import { clusterCommand, objectName, withExecExitCode, withTimeoutFlags } from '../flags.ts';
+import { objectName } from '../flags/parsers.ts';
+import { clusterCommand, withExecExitCode, withTimeoutFlags } from '../flags/shared.ts';
 import type { RunFlags } from '../session/run.ts';
 
 export function execCommand(): Command {

@@ -1,14 +1,8 @@
 import type { Command } from 'commander';
 import type { ConnectionFlags } from '../cluster/connection.ts';
-import {
-  clusterCommand,
-  objectName,
-  refuse,
-  repeatable,
-  targetOf,
-  withTimeoutFlags,
-  type TimeoutFlags,
-} from '../flags.ts';
+import { targetOf } from '../cluster/connect.ts';
+import { objectName, refuse, repeatable } from '../flags/parsers.ts';
+import { clusterCommand, withTimeoutFlags, type TimeoutFlags } from '../flags/shared.ts';
 import type { PortPair } from '../forward/listen.ts';
 
 export function forwardCommand(): Command {

@@ -1,8 +1,10 @@
 import type { Command } from 'commander';
 import type { ConnectionFlags } from '../cluster/connection.ts';
-import { clusterCommand, connect, objectName, outputOption, refuse, wholeNumber } from '../flags.ts';
+import { connect } from '../cluster/connect.ts';
+import { objectName, refuse, wholeNumber } from '../flags/parsers.ts';
+import { clusterCommand, outputOption } from '../flags/shared.ts';
 import type { HistoryFlags, Subject } from '../history/show.ts';
-import { withRetiredFlags } from '../operator-flags.ts';
+import { withRetiredFlags } from '../flags/operator.ts';
 
 type SubjectName = Omit<Subject, 'namespace'>;
 

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import type { ConnectionFlags } from '../cluster/connection.ts';
-import { clusterCommand, connect, outputOption, type OutputFlags } from '../flags.ts';
+import { connect } from '../cluster/connect.ts';
+import { clusterCommand, outputOption, type OutputFlags } from '../flags/shared.ts';
 import { age, printList } from '../output/table.ts';
 
 interface Flags extends ConnectionFlags, OutputFlags {

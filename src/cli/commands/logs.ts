@@ -1,6 +1,8 @@
 import type { Command } from 'commander';
 import type { ConnectionFlags } from '../cluster/connection.ts';
-import { clusterCommand, duration, objectName, targetOf, wholeNumber } from '../flags.ts';
+import { targetOf } from '../cluster/connect.ts';
+import { duration, objectName, wholeNumber } from '../flags/parsers.ts';
+import { clusterCommand } from '../flags/shared.ts';
 
 interface Flags extends ConnectionFlags {
   follow?: boolean;

@@ -1,6 +1,8 @@
 import type { Command } from 'commander';
 import type { ConnectionFlags } from '../cluster/connection.ts';
-import { clusterCommand, objectName, targetOf, withTimeoutFlags, type TimeoutFlags } from '../flags.ts';
+import { targetOf } from '../cluster/connect.ts';
+import { objectName } from '../flags/parsers.ts';
+import { clusterCommand, withTimeoutFlags, type TimeoutFlags } from '../flags/shared.ts';
 import { launch } from '../output/open-link.ts';
 
 interface Flags extends ConnectionFlags, TimeoutFlags {

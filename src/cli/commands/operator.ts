@@ -5,8 +5,8 @@ import type { Options } from '../../operator.ts';
 import { parseCidr, type Cidr } from '../../egress/address.ts';
 import type { Address } from '../../server/listen.ts';
 import { version } from '../../version.ts';
-import { duration, namespaceName, refuse } from '../flags.ts';
-import { databaseOption, withVariable } from '../operator-flags.ts';
+import { duration, namespaceName, refuse } from '../flags/parsers.ts';
+import { databaseOption, withVariable } from '../flags/operator.ts';
 
 /**
  * By default, V8 lets the heap grow to four times what is in use. It also compiles Prisma's WebAssembly a second time,

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
-import { clusterCommand, objectName, withExecExitCode, withTimeoutFlags } from '../flags.ts';
+import { objectName } from '../flags/parsers.ts';
+import { clusterCommand, withExecExitCode, withTimeoutFlags } from '../flags/shared.ts';
 import type { RunFlags } from '../session/run.ts';
 
 export function shellCommand(): Command {

@@ -1,6 +1,8 @@
 import type { Command } from 'commander';
 import type { ConnectionFlags } from '../cluster/connection.ts';
-import { clusterCommand, connect, objectName } from '../flags.ts';
+import { connect } from '../cluster/connect.ts';
+import { objectName } from '../flags/parsers.ts';
+import { clusterCommand } from '../flags/shared.ts';
 
 export function sshConfigCommand(): Command {
   return clusterCommand('ssh-config', 'print the settings that let ssh, scp and editors reach workspaces', [

@@ -1,7 +1,9 @@
 import { Duplex } from 'node:stream';
 import type { Command } from 'commander';
 import type { ConnectionFlags } from '../cluster/connection.ts';
-import { clusterCommand, namespaceName, objectName, targetOf, withTimeoutFlags, type TimeoutFlags } from '../flags.ts';
+import { targetOf } from '../cluster/connect.ts';
+import { namespaceName, objectName } from '../flags/parsers.ts';
+import { clusterCommand, withTimeoutFlags, type TimeoutFlags } from '../flags/shared.ts';
 import { reportError } from '../output/errors.ts';
 
 interface Host {

@@ -2,15 +2,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Option, type Command } from 'commander';
 import type { ConnectionFlags } from '../cluster/connection.ts';
 import { exitCodes } from '../exit.ts';
-import {
-  clusterCommand,
-  connectTimeoutOption,
-  objectName,
-  outputOption,
-  shortDuration,
-  targetOf,
-  type OutputFlags,
-} from '../flags.ts';
+import { targetOf } from '../cluster/connect.ts';
+import { objectName, shortDuration } from '../flags/parsers.ts';
+import { clusterCommand, connectTimeoutOption, outputOption, type OutputFlags } from '../flags/shared.ts';
 import { printData, span } from '../output/table.ts';
 import { coloured, printable } from '../output/terminal.ts';
 import type { StatusReport } from '../status/poll.ts';

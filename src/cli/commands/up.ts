@@ -2,18 +2,9 @@ import { Option, type Command } from 'commander';
 import type { DevContainerSpec } from '../../api/devcontainer.ts';
 import { UserError } from '../../errors.ts';
 import type { ConnectionFlags } from '../cluster/connection.ts';
-import {
-  clusterCommand,
-  objectName,
-  outputOption,
-  refuse,
-  repeatable,
-  targetOf,
-  timeoutOption,
-  durationText,
-  type OutputFlags,
-  type WaitFlags,
-} from '../flags.ts';
+import { targetOf } from '../cluster/connect.ts';
+import { objectName, refuse, repeatable, durationText } from '../flags/parsers.ts';
+import { clusterCommand, outputOption, timeoutOption, type OutputFlags, type WaitFlags } from '../flags/shared.ts';
 import { printData } from '../output/table.ts';
 import { say } from '../output/terminal.ts';
 

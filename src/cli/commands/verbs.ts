@@ -2,7 +2,9 @@
 import type { Command } from 'commander';
 import type { Verb } from '../../verbs/plan.ts';
 import type { ConnectionFlags } from '../cluster/connection.ts';
-import { clusterCommand, connect, objectName, repeatable, timeoutOption, type WaitFlags } from '../flags.ts';
+import { connect } from '../cluster/connect.ts';
+import { objectName, repeatable } from '../flags/parsers.ts';
+import { clusterCommand, timeoutOption, type WaitFlags } from '../flags/shared.ts';
 import { forEachName } from '../output/errors.ts';
 
 const descriptions: Record<Verb, string> = {

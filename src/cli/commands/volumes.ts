@@ -1,6 +1,8 @@
 import { Command } from 'commander';
 import type { ConnectionFlags } from '../cluster/connection.ts';
-import { clusterCommand, connect, duration, outputOption, withExamples, type OutputFlags } from '../flags.ts';
+import { connect } from '../cluster/connect.ts';
+import { duration } from '../flags/parsers.ts';
+import { clusterCommand, outputOption, withExamples, type OutputFlags } from '../flags/shared.ts';
 import { age, printList, type Columns } from '../output/table.ts';
 import type { VolumeItem } from '../volumes/inventory.ts';
 

@@ -1,17 +1,10 @@
 import { Option, type Command } from 'commander';
 import type { ConnectionFlags } from '../cluster/connection.ts';
 import { exitCodes } from '../exit.ts';
-import {
-  clusterCommand,
-  connect,
-  objectName,
-  outputOption,
-  refuse,
-  wholeNumber,
-  durationText,
-  type OutputFlags,
-} from '../flags.ts';
-import { withRetiredFlags } from '../operator-flags.ts';
+import { connect } from '../cluster/connect.ts';
+import { objectName, refuse, wholeNumber, durationText } from '../flags/parsers.ts';
+import { clusterCommand, outputOption, type OutputFlags } from '../flags/shared.ts';
+import { withRetiredFlags } from '../flags/operator.ts';
 import { printData } from '../output/table.ts';
 import { coloured, printable } from '../output/terminal.ts';
 import type { WatcherFlags } from '../watcher/describe.ts';

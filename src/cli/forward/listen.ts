@@ -8,7 +8,7 @@ import { pods } from '../../kube/objects.ts';
 import { getExisting, type Target } from '../cluster/connection.ts';
 import { waitFor } from '../cluster/watch.ts';
 import { exitReasonOf } from '../exit.ts';
-import type { TimeoutFlags } from '../flags.ts';
+import type { TimeoutFlags } from '../flags/shared.ts';
 import { say } from '../output/terminal.ts';
 import { containerOf, type WorkspaceContainer } from '../session/container.ts';
 import { keepAwake, type KeepAwake } from '../session/handshake.ts';

@@ -1,7 +1,7 @@
 import { UserError } from '../../errors.ts';
 import type { Ref } from '../../kube/objects.ts';
 import { hasCode } from '../../kube/transport.ts';
-import type { OutputFlags } from '../flags.ts';
+import type { OutputFlags } from '../flags/shared.ts';
 import { printData, printList, span, table } from '../output/table.ts';
 import { coloured, printable, say } from '../output/terminal.ts';
 import type { HistoryClient } from './client.ts';

@@ -1,4 +1,4 @@
-import type { OutputFlags } from '../flags.ts';
+import type { OutputFlags } from '../flags/shared.ts';
 import { coloured, printable, say } from './terminal.ts';
 
 /** The columns of a table, by heading. A column set to `false` is left out. */

@@ -3,7 +3,7 @@ import { spawn } from 'node:child_process';
 import { messageOf } from '../../errors.ts';
 import { connectionOf, toUserError, type ConnectionFlags, type Target } from '../cluster/connection.ts';
 import { exitCodeForSignal, exitCodes, exitReasonOf } from '../exit.ts';
-import type { TimeoutFlags } from '../flags.ts';
+import type { TimeoutFlags } from '../flags/shared.ts';
 import { reportError } from '../output/errors.ts';
 import { flushAndExit, onWriteFailure, standardInput } from '../output/streams.ts';
 import { say } from '../output/terminal.ts';

@@ -5,7 +5,7 @@ import type { Verb } from '../../verbs/plan.ts';
 import { getExisting, type Target } from '../cluster/connection.ts';
 import { waitFor } from '../cluster/watch.ts';
 import { Exit } from '../exit.ts';
-import type { TimeoutFlags } from '../flags.ts';
+import type { TimeoutFlags } from '../flags/shared.ts';
 import { printProgressOnce } from '../output/terminal.ts';
 import { needsWaking, progressTo, type DesiredState } from './progress.ts';
 

@@ -1,8 +1,7 @@
 /** The flags that commands share. `--help` loads this file, so it must import nothing heavy. */
-import { Command, InvalidArgumentError, Option } from 'commander';
-import { durationAdvice, milliseconds } from '../api/duration.ts';
-import type { Connection, ConnectionFlags, Target } from './cluster/connection.ts';
-import { exitCodes } from './exit.ts';
+import { Command, Option } from 'commander';
+import { exitCodes } from '../exit.ts';
+import { duration, namespaceName, shortDuration } from './parsers.ts';
 
 export interface OutputFlags {
   output?: 'json' | 'yaml' | 'name' | 'wide';
@@ -73,51 +72,4 @@ export function withTimeoutFlags(command: Command): Command {
 /** For a command that passes on another program's exit code, so that a mistyped flag is not taken for that program's. */
 export function withExecExitCode(command: Command): Command {
   return command.exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : exitCodes.execError));
-}
-
-export async function connect(flags: ConnectionFlags): Promise<Connection> {
-  return (await import('./cluster/connection.ts')).connectionOf(flags);
-}
-
-export async function targetOf(name: string, flags: ConnectionFlags): Promise<Target> {
-  return { ...(await connect(flags)), name };
-}
-
-export function refuse(advice: string): never {
-  throw new InvalidArgumentError(advice);
-}
-
-export function namespaceName(text: string): string {
-  return /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/.test(text) ? text : refuse(`"${text}" is not the name of a namespace.`);
-}
-
-/** A name goes into URL paths and selectors, so an invalid one is refused before any request. */
-export function objectName(text: string): string {
-  const isName = /^[a-z0-9]([-.a-z0-9]{0,251}[a-z0-9])?$/.test(text);
-  return isName ? text : refuse('A name has lower-case letters, digits and hyphens.');
-}
-
-export function wholeNumber(text: string): number {
-  return /^\d{1,9}$/.test(text) ? Number(text) : refuse('Write a whole number.');
-}
-
-/** For a flag or argument that may be repeated. */
-export function repeatable<T>(parse: (text: string) => T): (text: string, earlier?: T[]) => T[] {
-  return (text, earlier = []) => [...earlier, parse(text)];
-}
-
-/** Checks a duration, and keeps it as text for a spec. */
-export function durationText(text: string): string {
-  duration(text);
-  return text;
-}
-
-/** In milliseconds, and short enough for a timer. */
-export function shortDuration(text: string): number {
-  return duration(text) <= duration('1d') ? duration(text) : refuse('It may be a day at most.');
-}
-
-/** In milliseconds. */
-export function duration(text: string): number {
-  return milliseconds(text) || refuse(`Please ${durationAdvice}.`);
 }

@@ -1,5 +1,5 @@
 import { Option, type Command } from 'commander';
-import { defaultDatabaseUrl } from '../store/url.ts';
+import { defaultDatabaseUrl } from '../../store/url.ts';
 
 export function databaseOption(description: string): Option {
   return new Option('--database-url <url>', description).default(

@@ -1,0 +1,42 @@
+/** Parsers for the values of flags and arguments. Each refuses a bad value, and says what to write instead. */
+import { InvalidArgumentError } from 'commander';
+import { durationAdvice, milliseconds } from '../../api/duration.ts';
+
+export function refuse(advice: string): never {
+  throw new InvalidArgumentError(advice);
+}
+
+export function namespaceName(text: string): string {
+  return /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/.test(text) ? text : refuse(`"${text}" is not the name of a namespace.`);
+}
+
+/** A name goes into URL paths and selectors, so an invalid one is refused before any request. */
+export function objectName(text: string): string {
+  const isName = /^[a-z0-9]([-.a-z0-9]{0,251}[a-z0-9])?$/.test(text);
+  return isName ? text : refuse('A name has lower-case letters, digits and hyphens.');
+}
+
+export function wholeNumber(text: string): number {
+  return /^\d{1,9}$/.test(text) ? Number(text) : refuse('Write a whole number.');
+}
+
+/** For a flag or argument that may be repeated. */
+export function repeatable<T>(parse: (text: string) => T): (text: string, earlier?: T[]) => T[] {
+  return (text, earlier = []) => [...earlier, parse(text)];
+}
+
+/** Checks a duration, and keeps it as text for a spec. */
+export function durationText(text: string): string {
+  duration(text);
+  return text;
+}
+
+/** In milliseconds, and short enough for a timer. */
+export function shortDuration(text: string): number {
+  return duration(text) <= duration('1d') ? duration(text) : refuse('It may be a day at most.');
+}
+
+/** In milliseconds. */
+export function duration(text: string): number {
+  return milliseconds(text) || refuse(`Please ${durationAdvice}.`);
+}
