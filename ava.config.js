@@ -14,7 +14,6 @@ export default {
   extensions: ['ts'],
   require: ['./test/support/quick-start.ts'],
   workerThreads: false,
-  concurrency: 4,
   sortTestFiles: (a, b) => expectedLength(b) - expectedLength(a),
   timeout: '3m',
 };

@@ -57,7 +57,6 @@ start_api_server() {
 }
 
 start_controllers() {
-  # After a conflict, the volume binder tries again only at its next sync, which is every 15 seconds by default.
   start controllers kube-controller-manager --kubeconfig "$KUBECONFIG" "${unthrottled[@]}" \
     --leader-elect=false \
     --secure-port 0 \
@@ -66,6 +65,5 @@ start_controllers() {
     --cluster-signing-key-file "$CLUSTER_DIR/pki/clients.key" \
     --service-account-private-key-file "$CLUSTER_DIR/pki/sa.key" \
     --flex-volume-plugin-dir /var/lib/volume-plugins \
-    ${TUNED_FOR_TESTS:+--pvclaimbinder-sync-period 2s} \
     --enable-hostpath-provisioner
 }

@@ -4,6 +4,7 @@
 # What `npm run test:full` runs, and `npm test` leaves out: files or folders that are slow by nature.
 slow_tests=(
   test/e2e/faults/sweep.test.ts
+  test/e2e/install
   test/e2e/node/argocd
   test/e2e/node/browser
   test/e2e/node/install

@@ -14,8 +14,15 @@ use_needed_tools() {
   use_all "${tools[@]}"
 }
 
+measures_coverage() { $coverage || [ -n "${TEST_RESULTS:-}" ]; }
+
+# Most tests spend their time waiting, so two cores need several files to stay busy. Heavier runs get fewer.
+files_at_once() {
+  if [ "$tier" = slow ]; then echo 3; elif measures_coverage; then echo 4; else echo 6; fi
+}
+
 run_suite() {
-  local command=(ava "${files[@]}" ${ava_flags[@]+"${ava_flags[@]}"}) status=0
+  local command=(ava "${files[@]}" --concurrency "$(files_at_once)" ${ava_flags[@]+"${ava_flags[@]}"}) status=0
   scratch=$(make_temp test)
   on_exit remove_scratch
   results=${TEST_RESULTS:-$scratch}
@@ -25,7 +32,7 @@ run_suite() {
   [ "$tier" = slow ] || export OCI_RUNTIME=${OCI_RUNTIME:-crun}
   node --no-warnings scripts/lib/prebuild.ts
 
-  if $coverage || [ -n "${TEST_RESULTS:-}" ]; then
+  if measures_coverage; then
     # Every Node process below ava inherits the variable, so the operators that tests start count too.
     command=(env "NODE_V8_COVERAGE=$results/coverage" "${command[@]}")
   else

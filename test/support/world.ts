@@ -7,7 +7,7 @@ import { watchers } from '../../src/api/watcher.ts';
 import { KubeClient } from '../../src/kube/client.ts';
 import { loadKubeConfig } from '../../src/kube/config.ts';
 import { exec } from '../../src/kube/exec.ts';
-import { pathOf, pods } from '../../src/kube/objects.ts';
+import { pathOf, pods, volumes } from '../../src/kube/objects.ts';
 import { Changes } from './changes.ts';
 import { createDatabase } from './databases.ts';
 import { checkHistory, checkStatus, holds } from './invariants.ts';
@@ -36,10 +36,14 @@ export async function world(t, options) {
   return created;
 }
 
-/** One world for all tests of a file, which then give their objects different names. */
-export function sharedWorld(test, options) {
+/**
+ * One world for all tests of a file, which then give their objects different names. Its Lease is too long to expire on
+ * a busy machine, so a test of leadership needs a world of its own.
+ */
+export function sharedWorld(test, { env = {}, ...options } = {}) {
   const shared = new World();
-  test.before(async () => (await World.create(options, shared)).start());
+  const withLongLease = { ...options, env: { BERTH_LEASE_DURATION: '1m', ...env } };
+  test.before(async () => (await World.create(withLongLease, shared)).start());
   test.afterEach.always((t) => t.passed || (shared.failed = true));
   test.after.always((t) => shared.close(t, shared.failed));
   return shared;
@@ -113,7 +117,7 @@ export class World {
         );
     }
     this.changes.close();
-    await this.#removePods().catch(() => {});
+    await this.#cleanUp().catch(() => {});
     try {
       if (codes.some((code) => code !== 0)) throw new Error(`an operator exited with ${codes.join()}`);
       if (this.operators.some(({ lines }) => lines.some(({ msg }) => msg === 'applied a migration')))
@@ -125,14 +129,19 @@ export class World {
 
   /**
    * Deleting a namespace takes the cluster some 200 requests. On the throwaway cluster it is enough to delete the pods,
-   * unless a built-in controller would replace them.
+   * unless a built-in controller would then stay busy, replacing them or retrying a volume.
    */
-  async #removePods() {
+  async #cleanUp() {
     const { namespace } = this;
     const owners = (await this.list(pods)).flatMap(({ metadata }) => metadata.ownerReferences ?? []);
-    const isEnough = process.env.CLUSTER_DIR && owners.every(({ apiVersion }) => apiVersion.startsWith('berth.dev/'));
-    if (!isEnough) return client.json({ method: 'DELETE', path: pathOf(namespaces, { name: namespace }) });
-    return client.json({ method: 'DELETE', path: pathOf(pods, { namespace }), body: { gracePeriodSeconds: 0 } });
+    const staysBusy =
+      owners.some(({ apiVersion }) => !apiVersion.startsWith('berth.dev/')) ||
+      (await this.list(volumes)).some(({ status }) => status.phase === 'Pending');
+    if (staysBusy || !process.env.CLUSTER_DIR) {
+      await client.json({ method: 'DELETE', path: pathOf(namespaces, { name: namespace }) });
+    } else {
+      await client.json({ method: 'DELETE', path: pathOf(pods, { namespace }), body: { gracePeriodSeconds: 0 } });
+    }
   }
 
   create(type, name, content = {}) {
