@@ -8,7 +8,7 @@ export type Verb = (typeof verbs)[number];
 
 type State = NonNullable<DevContainerSpec['state']>;
 
-export interface VerbPatch {
+interface VerbPatch {
   metadata?: { annotations: Record<string, string> };
   spec?: { state: State };
 }

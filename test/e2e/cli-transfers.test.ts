@@ -155,6 +155,17 @@ test.serial('a forwarded connection that breaks is reset, and one that the serve
   await forward.prints(/port 8000: the connection to the pod broke/);
 });
 
+test.serial('a forwarded upload is closed only after a slow server has received it', async (t) => {
+  const server = running(t, exec('nc -l -p 9000 -e sh -c "sleep 3; sha256sum >/tmp/sum"'));
+  const forward = running(t, cliWords(w, 'forward api :9000'));
+  const [, port] = await forward.prints(/127.0.0.1:(\d+)/);
+  await until(async () => (await w.sh('api', 'netstat -ltn')).includes(':9000'));
+  const upload = large.subarray(0, 8 * 2 ** 20);
+  await connect(Number(port), '127.0.0.1').end(upload).toArray();
+  t.is(await server.code(), 0);
+  t.is(await w.sh('api', 'cut -c-64 /tmp/sum'), sha256(upload));
+});
+
 test.serial('an upload fails if the pod is deleted halfway', async (t) => {
   const uploads = [exec, ssh].map((command) => running(t, command('echo ready; exec cat >/tmp/half')));
   for (const upload of uploads) upload.type(small);
