@@ -1,5 +1,5 @@
-# Argo CD runs actions as argocd-server, which may get and patch anything but create next to nothing. Berth's admission
-# policies ask it for what they ask of everybody. Leave this out if you do not want the actions.
+# Argo CD runs actions as argocd-server, which may get and patch anything but create almost nothing. Berth's admission
+# policies require the same rights of it as of any user. Leave this out if you do not want the actions.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -17,7 +17,7 @@ roleRef: { apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: berth-a
 subjects:
   - { kind: ServiceAccount, name: argocd-server, namespace: argocd }
 ---
-# To rerun a Watcher that picks objects by a selector.
+# To rerun a Watcher that selects objects by a selector.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:

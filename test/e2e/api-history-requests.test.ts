@@ -61,6 +61,16 @@ test("a namespace whose requests hang does not delay another's", async (t) => {
   t.is(hanging, 4);
 });
 
+test("a namespace's responses are paced by their size", async (t) => {
+  const w = await world(t, { start: false });
+  const times = [];
+  // 64 KiB that cannot be compressed occupy one of the four slots for at least a second.
+  const request = () => (times.push(performance.now()), Response.json(randomBytes(64 * 1024).toString('base64')));
+  respond(t, [w.namespace], { request });
+  await Promise.all(Array.from({ length: 5 }, () => new HistoryClient(client).get(w.namespace, 'watchers')));
+  t.true(times[4] - times[0] >= 1000);
+});
+
 test('without an operator, the client says what to check and removes its request', async (t) => {
   const w = await world(t, { start: false });
   await t.throwsAsync(new HistoryClient(client, 200).get(w.namespace, 'health'), {

@@ -23,7 +23,7 @@ test('the OpenAPI document is valid, and the manual names each of its routes and
   }
 });
 
-test('the real answers of every route are as the OpenAPI document says, with no field left undescribed', async (t) => {
+test('the real responses of every route match the OpenAPI document, and have no undocumented field', async (t) => {
   const close = (_key, value) =>
     value?.properties && value.type === 'object' ? { additionalProperties: false, ...value } : value;
   const document = JSON.parse(await served(), close);
@@ -31,7 +31,7 @@ test('the real answers of every route are as the OpenAPI document says, with no 
   const everything = [{ apiGroups: ['berth.dev'], resources: ['*'], verbs: ['*'] }];
   const headers = { authorization: `Bearer ${await w.token('owner', everything)}` };
 
-  // One run that has failed and is retired, and one whose attempt is under way.
+  // One run that has failed and is retired, and one whose attempt is in progress.
   const { url, requests } = await serve(t, (count) => (count === 1 ? { version: 2 } : undefined));
   const evidence = { runId: 'r', excerpt: true, artifacts: [{ name: 'report', uri: 's3://r' }] };
   await w.watcher('it', {

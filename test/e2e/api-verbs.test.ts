@@ -17,7 +17,7 @@ async function patcher(name) {
   return post;
 }
 
-test('the verbs take a workspace through its lifecycle, and an illegal step is refused by its phase', async (t) => {
+test('the verbs take a workspace through its lifecycle, and a verb that the phase does not allow is refused', async (t) => {
   const post = await patcher('driver');
   await w.devContainer('tour', { state: 'stopped' });
   await w.phase('tour', 'stopped');
@@ -50,7 +50,7 @@ test('start revives a failed workspace, also when several callers write at once'
   await until(async () => (await w.history('broken')).includes('starting:RestartRequested'));
 });
 
-test("a verb needs the right to patch, and is judged by the cluster's admission rules as its caller", async (t) => {
+test('a verb needs the right to patch, and admission policies see its caller', async (t) => {
   await w.devContainer('guarded', { state: 'stopped' });
   await w.phase('guarded', 'stopped');
   t.like(await w.api('devcontainers/guarded/start', { method: 'POST' }), { status: 403 });
@@ -73,7 +73,7 @@ test("a verb needs the right to patch, and is judged by the cluster's admission 
     t.teardown(() => client.json({ method: 'DELETE', path: pathOf(type, metadata) }));
   }
   const post = await patcher('intern');
-  // A new policy takes a moment to be enforced, and restart is legal whatever an earlier try has done.
+  // A new policy takes a moment to be enforced, and restart is legal whatever an earlier request has done.
   const { status, body } = await until(
     () => post('guarded/restart'),
     (answer) => answer.status !== 200,

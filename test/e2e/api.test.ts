@@ -65,7 +65,7 @@ test('berth history says when the oldest part of a history has been pruned', asy
   t.regex(stderr, /no longer has the transitions before number 2/);
 });
 
-test('a name means its newest object, uid picks an older one, and lists are paged', async (t) => {
+test('a name means its newest object, uid selects an older one, and lists are paged', async (t) => {
   const first = await w.devContainer('twice', { state: 'stopped' });
   await w.phase('twice', 'stopped');
   await w.delete(devContainers, 'twice');
@@ -101,10 +101,12 @@ test('runs can be filtered', async (t) => {
   t.is(await names('since=2200-01-01'), '');
 });
 
-test('a bad request is told what is wrong', async (t) => {
+test('the error for a bad request names the parameter', async (t) => {
   const cases = {
     'watchers?limit=1001': /limit.*1000/,
     'watchers?cursor=x': /cursor/,
+    'watchers?reason=a&reason=b': /reason/,
+    'watchers/%00': /name: must be 1 to 253/,
     'watchers?phase=done': /phase.*succeeded/,
     'watchers?since=yesterday': /since: must be a time/,
     'watchers?runid=1': /runid/,

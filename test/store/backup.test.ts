@@ -25,7 +25,7 @@ async function store(t) {
   return { folder, path, live, advance, env, tally };
 }
 
-test('a backup of a store that is being written to is consistent, private, and holds what only the log had', async (t) => {
+test('a backup of a store that is being written to is consistent, private, and includes what was only in the write-ahead log', async (t) => {
   const { folder, advance, env, tally } = await store(t);
   advance();
   const writing = setInterval(advance, 1);
@@ -37,7 +37,7 @@ test('a backup of a store that is being written to is consistent, private, and h
   t.deepEqual(readdirSync(folder).sort(), ['berth.db', 'berth.db-shm', 'berth.db-wal', 'copy']);
 });
 
-test('a backup goes out and back in through pipes, under an open connection, and reuses no epoch', async (t) => {
+test('backup and restore work through pipes while a connection is open, and reuse no epoch', async (t) => {
   const { folder, live, advance, env, tally } = await store(t);
   advance();
   const options = { env: { ...process.env, ...env }, encoding: 'buffer' };

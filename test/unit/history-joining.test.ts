@@ -54,7 +54,7 @@ test('whatever is restored, the history stays legal and without a gap or duplica
   forAll(t, [eventsOf('restoreDatabase', 'restoreStatus')], (events) => void play(events), 1000);
 });
 
-test('past the limit of waiting transitions, one gap stands for the oldest', (t) => {
+test('past the limit of waiting transitions, one gap replaces the oldest', (t) => {
   let trail = [];
   for (let count = 0; count < 150; count++) trail = step(trail, count);
   t.is(trail.length, maxUnrecorded);
@@ -69,7 +69,7 @@ test('a DevContainer that exists again after its deletion was recorded is reopen
   t.like(record(closed, alive).at(-1), { seq: 4, from: 'deleted', to: 'starting', reason: 'HistoryGap' });
 });
 
-test('an illegal step cannot be added', (t) => {
+test('an illegal transition cannot be added', (t) => {
   t.throws(() => extendTrail('u', step([], 0), 'paused', { reason: 'Test', message: '' }, now), {
     message: /discovered to paused/,
   });

@@ -59,7 +59,7 @@ async function lookupError(
   uid: string | undefined,
 ): Promise<unknown> {
   try {
-    await history.get(namespace, path, { uid, limit: path.startsWith('watchers') ? 1 : undefined });
+    await history.get(namespace, path, { uid });
     return undefined;
   } catch (error) {
     if (hasCode(error, 403, 404)) return error;

@@ -2,11 +2,12 @@
 import test from 'ava';
 import { devContainers } from '../../../src/api/devcontainer.ts';
 import { pools } from '../../../src/api/pool.ts';
+import { berthKind } from '../../../src/api/resource.ts';
 import { watchers } from '../../../src/api/watcher.ts';
-import { volumes } from '../../../src/kube/objects.ts';
+import { pathOf, volumes } from '../../../src/kube/objects.ts';
 import { installInto, uninstallFrom } from '../../support/chart.ts';
 import { until } from '../../support/wait.ts';
-import { image, World } from '../../support/world.ts';
+import { client, image, kind, World } from '../../support/world.ts';
 
 const w = new World();
 const may = (verbs, resources, { group = '', names } = {}) => ({
@@ -18,7 +19,9 @@ const may = (verbs, resources, { group = '', names } = {}) => ({
 const workspace = { config: { image } };
 const tcp = { tcp: { host: 'db', port: 5432 } };
 const exec = (target) => ({ exec: { ...target, command: ['true'] } });
-const resource = (apiVersion, kind, target = { name: 'it' }) => ({ resource: { apiVersion, kind, ...target } });
+const resource = (apiVersion, kindName, target = { name: 'it' }) => ({
+  resource: { apiVersion, kind: kindName, ...target },
+});
 const sending = (...names) => ({
   http: {
     url: 'http://api/',
@@ -29,34 +32,57 @@ let users = 0;
 
 const user = (...rules) => userWith('*', rules);
 
-/** Somebody with these verbs on Berth's resources, and beyond that only the rules. Answers are kubectl's. */
+/** A user with these verbs on Berth's resources, plus the rules. Each write is a dry run, and gives its error's text. */
 async function userWith(verbs, rules) {
   const name = `user-${++users}`;
   await w.token(name, [may(verbs, '*', { group: 'berth.dev' }), ...rules]);
-  const as = ['--as', `system:serviceaccount:${w.namespace}:${name}`];
-  const kubectl = async (args, input?) => (await w.kubectl([...as, ...args], input)).stderr || 'allowed';
-  await until(
-    () => kubectl(['get', 'watchers']),
-    (answer) => !answer.includes('forbidden'),
-  );
+  const username = `system:serviceaccount:${w.namespace}:${name}`;
+  await until(() => can(username, 'list watchers'));
+  const write = (request) =>
+    client.json({ ...request, query: { dryRun: 'All' }, headers: { 'impersonate-user': username } }).then(
+      () => 'allowed',
+      ({ message }) => message,
+    );
   return {
-    creates: (kind, spec) =>
-      kubectl(
-        ['create', '--dry-run=server', '--filename', '-'],
-        JSON.stringify({ apiVersion: 'berth.dev/v1alpha1', kind, metadata: { name: 'default' }, spec }),
-      ),
-    patches: (object, patch, ...flags) =>
-      kubectl(['patch', object, '--dry-run=server', '--type', 'merge', '--patch', JSON.stringify(patch), ...flags]),
+    creates: (kindName, spec) =>
+      write({
+        method: 'POST',
+        path: pathOf(berthKind(kindName), w),
+        body: { apiVersion: 'berth.dev/v1alpha1', kind: kindName, metadata: { name: 'default' }, spec },
+      }),
+    patches: (type, objectName, body, subresource = '') =>
+      write({
+        method: 'PATCH',
+        path: pathOf(type, { namespace: w.namespace, name: objectName }) + subresource,
+        contentType: 'application/merge-patch+json',
+        body,
+      }),
   };
+}
+
+/** A question is a verb and a resource, such as `patch leases`. */
+async function can(username, question, attributes = {}) {
+  const [verb, plural] = question.split(' ');
+  const group = { rolebindings: 'rbac.authorization.k8s.io', leases: 'coordination.k8s.io' }[plural];
+  const isCore = ['secrets', 'endpoints', 'nodes'].includes(plural);
+  const resourceAttributes = {
+    namespace: w.namespace,
+    verb,
+    resource: plural,
+    group: isCore ? '' : (group ?? 'berth.dev'),
+    ...attributes,
+  };
+  const reviews = kind('authorization.k8s.io/v1', 'SubjectAccessReview');
+  return (await client.create(reviews, undefined, { spec: { user: username, resourceAttributes } })).status.allowed;
 }
 
 test.before(async () => {
   await World.create({}, w);
   await installInto(w, { checkKinds: [{ group: '', kind: 'Endpoints', resource: 'endpoints' }] });
   const nobody = await user();
-  for (const [kind, spec] of Object.entries({ DevContainer: workspace, Watcher: exec({ pod: 'a' }) })) {
+  for (const [kindName, spec] of Object.entries({ DevContainer: workspace, Watcher: exec({ pod: 'a' }) })) {
     await until(
-      () => nobody.creates(kind, spec),
+      () => nobody.creates(kindName, spec),
       (answer) => answer !== 'allowed',
     );
   }
@@ -67,60 +93,69 @@ test.after.always(async (t) => {
   await w.close(t);
 });
 
-test('a DevContainer or a ProjectConfig takes the right to create pods', async (t) => {
+test('a DevContainer or a ProjectConfig needs the right to create pods', async (t) => {
   const [without, having] = [await user(), await user(may('create', 'pods'))];
-  for (const [kind, spec] of Object.entries({ DevContainer: workspace, ProjectConfig: {} })) {
-    t.regex(await without.creates(kind, spec), /you need the right to create pods/);
-    t.is(await having.creates(kind, spec), 'allowed');
+  for (const [kindName, spec] of Object.entries({ DevContainer: workspace, ProjectConfig: {} })) {
+    t.regex(await without.creates(kindName, spec), /you need the right to create pods/);
+    t.is(await having.creates(kindName, spec), 'allowed');
   }
 });
 
-test("so does editing, restarting or forging the status of somebody else's DevContainer, but not labelling it", async (t) => {
+test('editing, restarting or forging the status of a DevContainer needs the right to create pods, and labelling it does not', async (t) => {
   await w.devContainer('theirs');
   const { patches } = await user();
   const refusal = /you need the right to create pods/;
-  t.regex(await patches('dc/theirs', { spec: { pod: { serviceAccountName: 'deployer' } } }), refusal);
-  t.regex(await patches('dc/theirs', { metadata: { annotations: { 'berth.dev/restart': 'now' } } }), refusal);
-  t.regex(await patches('dc/theirs', { status: { podName: 'other' } }, '--subresource', 'status'), refusal);
-  t.is(await patches('dc/theirs', { metadata: { labels: { team: 'a' }, annotations: { note: 'b' } } }), 'allowed');
+  t.regex(await patches(devContainers, 'theirs', { spec: { pod: { serviceAccountName: 'deployer' } } }), refusal);
+  t.regex(
+    await patches(devContainers, 'theirs', { metadata: { annotations: { 'berth.dev/restart': 'now' } } }),
+    refusal,
+  );
+  t.regex(await patches(devContainers, 'theirs', { status: { podName: 'other' } }, '/status'), refusal);
+  t.is(
+    await patches(devContainers, 'theirs', { metadata: { labels: { team: 'a' }, annotations: { note: 'b' } } }),
+    'allowed',
+  );
 });
 
-test('so does making a pool, claiming from one, or scaling one', async (t) => {
+test('creating, claiming from or scaling a pool needs the right to create pods', async (t) => {
   await w.create(pools, 'theirs', { spec: { size: 0, template: workspace } });
   const [without, having] = [await user(), await user(may('create', 'pods'))];
   for (const step of [
     ({ creates }) => creates('DevContainerPool', { size: 1, template: workspace }),
     ({ creates }) => creates('DevContainer', { poolRef: { name: 'theirs' } }),
-    ({ patches }) => patches('devcontainerpool/theirs', { spec: { replicas: 9 } }, '--subresource', 'scale'),
+    ({ patches }) => patches(pools, 'theirs', { spec: { replicas: 9 } }, '/scale'),
   ]) {
     t.regex(await step(without), /you need the right to create pods/);
     t.is(await step(having), 'allowed');
   }
 });
 
-test('a new health command takes the right to exec, which other edits of that DevContainer do not', async (t) => {
+test('a new health command needs the right to exec, which other edits of that DevContainer do not', async (t) => {
   const health = (...command) => ({ health: { exec: { command } } });
   await w.devContainer('checked', health('true'));
   const [without, having] = [await user(may('create', 'pods')), await user(may('create', 'pods pods/exec'))];
   const refusal = /you need the right to create pods\/exec/;
-  t.regex(await without.patches('dc/checked', { spec: health('env') }), refusal);
+  t.regex(await without.patches(devContainers, 'checked', { spec: health('env') }), refusal);
   t.regex(
     await without.creates('DevContainerPool', { size: 1, template: { ...workspace, ...health('env') } }),
     refusal,
   );
-  t.is(await without.patches('dc/checked', { spec: { state: 'stopped' } }), 'allowed');
-  t.is(await having.patches('dc/checked', { spec: health('env') }), 'allowed');
+  t.is(await without.patches(devContainers, 'checked', { spec: { state: 'stopped' } }), 'allowed');
+  t.is(await having.patches(devContainers, 'checked', { spec: health('env') }), 'allowed');
 });
 
-test('giving an existing DevContainer a ttl takes the right to delete it', async (t) => {
+test('giving an existing DevContainer a ttl needs the right to delete it', async (t) => {
   await w.devContainer('lasting');
   const { creates, patches } = await userWith('create get list patch', [may('create', 'pods')]);
-  t.regex(await patches('dc/lasting', { spec: { ttl: '1s' } }), /you need the right to delete devcontainers/);
+  t.regex(
+    await patches(devContainers, 'lasting', { spec: { ttl: '1s' } }),
+    /you need the right to delete devcontainers/,
+  );
   t.is(await creates('DevContainer', { ...workspace, ttl: '1s' }), 'allowed');
-  t.is(await (await user(may('create', 'pods'))).patches('dc/lasting', { spec: { ttl: '1s' } }), 'allowed');
+  t.is(await (await user(may('create', 'pods'))).patches(devContainers, 'lasting', { spec: { ttl: '1s' } }), 'allowed');
 });
 
-test('an exec check takes the right to exec into that pod, and into any pod for a DevContainer', async (t) => {
+test('an exec check needs the right to exec into that pod, and into any pod for a DevContainer', async (t) => {
   const one = await user(may('create', 'pods/exec', { names: ['mine'] }), may('create get', 'pods'));
   t.is(await one.creates('Watcher', exec({ pod: 'mine' })), 'allowed');
   t.regex(await one.creates('Watcher', exec({ pod: 'db' })), /right to create pods\/exec for the pod db/);
@@ -129,7 +164,7 @@ test('an exec check takes the right to exec into that pod, and into any pod for 
   t.is(await any.creates('Watcher', exec({ devContainer: 'mine' })), 'allowed');
 });
 
-test('each Secret that a Watcher sends takes the right to get it, up to the last header', async (t) => {
+test('each Secret that a Watcher sends needs the right to get it, up to the last header', async (t) => {
   const { creates } = await user(may('get', 'secrets', { names: ['mine'] }));
   const own = Array(16).fill('mine');
   t.is(await creates('Watcher', sending(...own)), 'allowed');
@@ -139,7 +174,7 @@ test('each Secret that a Watcher sends takes the right to get it, up to the last
   t.regex(await creates('Watcher', sending(...own, 'theirs')), /must have at most 16 items/);
 });
 
-test('a resource check takes get on the named object, and list for a selector', async (t) => {
+test('a resource check needs get on the named object, and list for a selector', async (t) => {
   const bySelector = resource('batch/v1', 'Job', { selector: {} });
   const one = await user(may('get', 'jobs', { group: 'batch', names: ['it'] }));
   t.is(await one.creates('Watcher', resource('batch/v1', 'Job')), 'allowed');
@@ -157,13 +192,13 @@ test("a kind's plural is the listed one, else the regular one, and an unknown on
     may('get', 'gateways policies meshes people', { group: 'example.com' }),
   );
   t.is(await creates('Watcher', resource('v1', 'Endpoints')), 'allowed');
-  for (const kind of ['Gateway', 'Policy', 'Mesh']) {
-    t.is(await creates('Watcher', resource('example.com/v1', kind)), 'allowed');
+  for (const kindName of ['Gateway', 'Policy', 'Mesh']) {
+    t.is(await creates('Watcher', resource('example.com/v1', kindName)), 'allowed');
   }
   t.regex(await creates('Watcher', resource('example.com/v1', 'Person')), /get persons .* list the kind in checkKinds/);
 });
 
-test('a Watcher that uses none of these takes no further right', async (t) => {
+test('a Watcher that uses none of these needs no further right', async (t) => {
   const { creates } = await user();
   t.is(await creates('Watcher', tcp), 'allowed');
   t.is(await creates('Watcher', { http: { url: 'http://api/', headers: [{ name: 'A', value: 'b' }] } }), 'allowed');
@@ -172,13 +207,13 @@ test('a Watcher that uses none of these takes no further right', async (t) => {
 test("somebody else's Watcher cannot be redirected, rerun or given a verdict without its rights", async (t) => {
   await w.watcher('theirs', sending('theirs'));
   const { patches } = await user();
-  for (const [patch, ...flags] of [
+  for (const [patch, subresource] of [
     [{ spec: { http: { url: 'http://elsewhere/' } } }],
     [{ spec: { evidence: { excerpt: true } } }],
     [{ metadata: { annotations: { 'berth.dev/rerun': 'now' } } }],
-    [{ status: { phase: 'succeeded' } }, '--subresource', 'status'],
+    [{ status: { phase: 'succeeded' } }, '/status'],
   ]) {
-    t.regex(await patches('watcher/theirs', patch, ...flags), /sends the Secret theirs/);
+    t.regex(await patches(watchers, 'theirs', patch, subresource), /sends the Secret theirs/);
   }
 });
 
@@ -195,30 +230,20 @@ test('view reads, edit writes workspaces and Watchers, admin writes the ProjectC
   const questions = ['list devcontainers', 'create devcontainers', 'delete watchers', 'patch projectconfigs'];
   for (const [role, allowed] of Object.entries({ view: 1, edit: 3, admin: 4 })) {
     await w.kubectl(['create', 'rolebinding', role, '--clusterrole', role, '--user', role]);
-    const can = async (question) =>
-      (await w.kubectl(['auth', 'can-i', ...question.split(' '), '--as', role])).code === 0;
-    await until(() => can(questions[allowed - 1]));
-    for (const [index, question] of questions.entries()) t.is(await can(question), index < allowed, question);
-    t.false(await can('update watchers --subresource status'));
+    await until(() => can(role, questions[allowed - 1]));
+    for (const [index, question] of questions.entries()) t.is(await can(role, question), index < allowed, question);
+    t.false(await can(role, 'update watchers', { subresource: 'status' }));
   }
 });
 
 test("the operator's account cannot list Secrets, or do anything outside the namespaces that it serves", async (t) => {
-  const as = ['--as', `system:serviceaccount:${w.namespace}:berth`];
-  const can = async (question) => (await w.kubectl(['auth', 'can-i', ...question.split(' '), ...as])).code === 0;
-  t.true(await can('get secrets'));
-  t.true(await can('watch endpoints'));
-  for (const question of [
-    'list secrets',
-    'watch secrets',
-    'create rolebindings',
-    'patch leases/other',
-    'patch devcontainers',
-    'get nodes',
-  ]) {
-    t.false(await can(question), question);
-  }
-  t.false(await can('get secrets --namespace default'));
+  const operator = `system:serviceaccount:${w.namespace}:berth`;
+  for (const question of ['get secrets', 'watch endpoints']) t.true(await can(operator, question), question);
+  t.true(await can(operator, 'patch leases', { name: 'berth' }));
+  t.false(await can(operator, 'patch leases', { name: 'other' }));
+  for (const question of ['list secrets', 'watch secrets', 'create rolebindings', 'patch devcontainers', 'get nodes'])
+    t.false(await can(operator, question), question);
+  t.false(await can(operator, 'get secrets', { namespace: 'default' }));
 });
 
 test('the annotations of a volume that say what its pods run need the right to create pods', async (t) => {
@@ -230,7 +255,7 @@ test('the annotations of a volume that say what its pods run need the right to c
   await w.create(volumes, 'berth-theirs', { metadata: { annotations: { 'berth.dev/prepared': '{}' } }, spec });
   const editing = may('get patch', 'persistentvolumeclaims');
   const [storageAdmin, developer] = [await user(editing), await user(editing, may('create', 'pods'))];
-  const annotate = (who, annotations) => who.patches('pvc/berth-theirs', { metadata: { annotations } });
+  const annotate = (who, annotations) => who.patches(volumes, 'berth-theirs', { metadata: { annotations } });
   for (const key of ['berth.dev/prepared', 'berth.dev/claim']) {
     t.regex(
       await until(

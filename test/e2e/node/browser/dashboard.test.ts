@@ -74,7 +74,7 @@ test.serial("the page follows a workspace and a Watcher live, and shows users' t
   t.false((await page.content()).includes(token));
 });
 
-test.serial('what needs attention comes first, a long list is cut, and a phase narrows it', async (t) => {
+test.serial('what needs attention comes first, a long list is cut, and can be filtered by phase', async (t) => {
   const w = await world(t);
   await Promise.all(Array.from({ length: 51 }, (_, n) => w.devContainer(`idle-${n}`, { state: 'stopped' })));
   await w.devContainer('wrong', { pod: { nodeSelector: { '<b>': 'x' } } });
@@ -108,7 +108,7 @@ test.serial('what needs attention comes first, a long list is cut, and a phase n
   await page.getByText('No workspaces are failed now.').waitFor();
 });
 
-test.serial('each thing that can be out of reach is named, and the page recovers by itself', async (t) => {
+test.serial('the page names each dependency that is unreachable, and recovers by itself', async (t) => {
   const w = await world(t, { provider: 'postgresql' });
   const server = new URL(client.config.getCurrentCluster().server);
   const proxy = await Proxy.to(server.hostname, Number(server.port));

@@ -46,7 +46,7 @@ function expecting(alerts, samples) {
   };
 }
 
-test('each alert fires for its own trouble, and none for a healthy operator', async (t) => {
+test('each alert fires for its own failure, and none for a healthy operator', async (t) => {
   t.deepEqual(
     rules.groups[0].rules.map(({ alert }) => alert),
     Object.keys(troubles),

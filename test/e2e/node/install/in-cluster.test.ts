@@ -1,6 +1,7 @@
-/** One install's whole life, in a cluster of its own: the Dockerfile's images, the chart, and nothing else. */
+/** One installation from start to end, in a cluster of its own: the Dockerfile's images, the chart, and nothing else. */
 import test from 'ava';
 import { version } from '../../../../src/version.ts';
+import { selfSigned } from '../../../support/certificates.ts';
 import { gitIn } from '../../../support/git-server.ts';
 import { offlineNpm } from '../../../support/npm.ts';
 import { OwnCluster } from '../../../support/own-cluster.ts';
@@ -29,7 +30,7 @@ async function recorded(subject) {
   return JSON.parse(stdout).items;
 }
 
-/** A Watcher that waits for a file in the workspace, and has begun to. */
+/** A Watcher that waits for a file in the workspace, and has made its first attempt. */
 async function waitingFor(file) {
   await berth('Watcher', file, {
     exec: { devContainer: 'desk', command: ['test', '-f', file] },
@@ -116,6 +117,25 @@ test.serial("deleting the operator's pod in the middle of a wait keeps its deadl
   );
 });
 
+test.serial('the HTTP API serves a port-forward and TLS, and refuses plain HTTP from the network', async (t) => {
+  const { spec } = await cluster.get('service berth -n berth-system');
+  const { cert, key } = selfSigned(`IP:${spec.clusterIP}`);
+  const folder = cluster.write('tls', { 'tls.crt': cert, 'tls.key': key });
+  await cluster.sh(`
+    kubectl --namespace berth-system create secret tls berth-tls --cert ${folder}/tls.crt --key ${folder}/tls.key
+    helm upgrade berth deploy/chart --namespace berth-system --reuse-values --set tlsSecretName=berth-tls --wait --timeout 5m
+    setsid --fork kubectl --namespace berth-system port-forward service/berth 8080 </dev/null &>/dev/null`);
+  const statusAt = async (origin) => {
+    const curl = `curl --silent --output /dev/null --write-out '%{http_code}' --cacert ${folder}/tls.crt --noproxy '*'`;
+    const header = '"Authorization: Bearer $(kubectl create token viewer)"';
+    const ask = () => cluster.try(`${curl} --header ${header} ${origin}/api/v1/namespaces/default/watchers`);
+    return (await until(ask, ({ code }) => code === 0, slowly)).stdout;
+  };
+  t.is(await statusAt('http://127.0.0.1:8080'), '200');
+  t.is(await statusAt(`https://${spec.clusterIP}:8443`), '200');
+  t.is(await statusAt(`http://${spec.clusterIP}:8080`), '403');
+});
+
 test.serial('the image can back its database up, and restore it, while it runs', async (t) => {
   const said = await cluster.sh(`
     kubectl -n berth-system exec deploy/berth -- berth backup - >$TMPDIR/berth.db
@@ -134,7 +154,7 @@ test.serial('an upgrade updates the CRDs, and restarts no workspace', async (t) 
 });
 
 test.serial(
-  'uninstalling keeps the workspaces and the database, and the plain manifests carry on with both',
+  'uninstalling keeps the workspaces and the database, and the plain manifests continue with both',
   async (t) => {
     await cluster.sh('helm uninstall berth -n berth-system');
     await nothingRuns();
@@ -174,7 +194,7 @@ test.serial(
     const first = await leader();
     const [standby] = (await operatorPods()).map(({ metadata }) => metadata.name).filter((name) => name !== first);
 
-    // With the node closed, no replacement can become ready in between.
+    // With the node cordoned, no replacement can become ready in between.
     await cluster.sh('kubectl cordon node1');
     await until(
       () => evict(first),
