@@ -1,4 +1,4 @@
-/** Runs the dashboard inside the command line's process, so that everything on the page is read with the user's own rights. */
+/** Runs the dashboard in the command's process, so that the whole page is read with the user's own rights. */
 import { randomBytes } from 'node:crypto';
 import { devContainers } from '../api/devcontainer.ts';
 import { watchers } from '../api/watcher.ts';

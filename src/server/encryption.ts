@@ -14,7 +14,7 @@ export interface PlainResponse {
 /** The private key cannot be exported, and lives only as long as this object. */
 export interface Recipient {
   publicKey: string;
-  decrypt(encrypted: string): Promise<PlainResponse>;
+  decrypt: (encrypted: string) => Promise<PlainResponse>;
 }
 
 export async function createRecipient(): Promise<Recipient> {

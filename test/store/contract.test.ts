@@ -1,83 +1,14 @@
 /** One suite for both databases. */
 import test from 'ava';
-import { pino } from 'pino';
-import { extendTrail } from '../../src/controllers/devcontainer/history/transitions.ts';
 import { Database } from '../../src/store/database.ts';
 import { loadLiveDevContainers, recordTransitions } from '../../src/store/devcontainers.ts';
-import { History } from '../../src/store/history.ts';
-import { limits } from '../../src/store/pruning.ts';
-import { keepPruning, prune } from '../../src/store/retention.ts';
 import { loadCurrentRuns, saveRuns } from '../../src/store/watchers.ts';
-import { StoreUnavailable, Writer } from '../../src/store/writer.ts';
-import {
-  begin,
-  conclude,
-  deleted,
-  finishAttempt,
-  openAttempt,
-  retire,
-  wantedBy,
-} from '../../src/controllers/watcher/run/run.ts';
+import { StoreUnavailable } from '../../src/store/writer.ts';
+import { finishAttempt, openAttempt } from '../../src/controllers/watcher/run/run.ts';
 import { createDatabase, providers } from '../support/databases.ts';
 import { checkTransitions } from '../support/invariants.ts';
 import { until } from '../support/wait.ts';
-
-const log = pino({ level: 'silent' });
-const all = { limit: 1000 };
-const longAgo = new Date('2001-02-03T04:05:06.789Z');
-
-async function open(t, provider) {
-  const real = await createDatabase(provider);
-  const cleanUps = [() => real.drop()];
-  t.teardown(async () => {
-    for (const cleanUp of cleanUps.toReversed()) await cleanUp();
-  });
-  async function connect() {
-    const database = await Database.open(real.url, log);
-    cleanUps.push(() => database.disconnect());
-    return database;
-  }
-  /** A writer on a connection of its own, whose leadership nobody contests. */
-  async function lead(epoch) {
-    const ended = new AbortController();
-    const leadership = {
-      epoch,
-      signal: ended.signal,
-      check: () => ended.signal.throwIfAborted(),
-      raiseEpoch: async (higher) => void (leadership.epoch = higher),
-      end: () => ended.abort(),
-    };
-    const writer = new Writer(await connect(), leadership, `leader-${epoch}`, log);
-    const running = writer.run({ load: async () => {}, changed: () => {} });
-    cleanUps.push(() => (ended.abort(), running));
-    await until(() => writer.available);
-    return Object.assign(writer, { leadership });
-  }
-  return { real, connect, lead };
-}
-
-async function store(t, provider) {
-  const opened = await open(t, provider);
-  const database = await opened.connect();
-  return { ...opened, database, history: new History(database), writer: await opened.lead(1) };
-}
-
-function recording(uid, phases, { trail = [], at = new Date(), memory = {} } = {}) {
-  const transitions = phases.reduce(
-    (before, to) =>
-      extendTrail(uid, before, to, { reason: to === 'discovered' ? 'Created' : 'Test', message: 'a\0b' }, at),
-    trail,
-  );
-  return { uid, namespace: 'team', name: 'api', createdAt: at.toISOString(), transitions, memory };
-}
-
-function newRun(uid, previous, at = new Date()) {
-  const spec = { http: { url: 'http://a', body: 'a\0\ud800' }, evidence: { runId: `id-${uid}` } };
-  return begin(wantedBy({ metadata: { uid, namespace: 'team', name: 'gate' }, spec }), previous, undefined, at);
-}
-
-const save = (writer, ...changed) =>
-  writer.commit(saveRuns, { runs: changed.map(({ run }) => run), attempts: changed.flatMap(({ last }) => last ?? []) });
+import { all, log, longAgo, newRun, open, recording, save, store } from './helpers.ts';
 
 for (const provider of providers) {
   test.serial(`${provider}: replicas that start together migrate once`, async (t) => {
@@ -171,78 +102,6 @@ for (const provider of providers) {
     t.is((await walk(2)).join(' '), '2.1 2.2 2.3');
   });
 
-  test.serial(`${provider}: a run's oldest attempts are pruned`, async (t) => {
-    const { writer, history } = await store(t, provider);
-    const { last } = openAttempt(newRun('w'), longAgo, longAgo);
-    const attempts = Array.from({ length: limits.attemptsPerRun + 100 }, (_, index) => ({
-      ...last,
-      number: index + 1,
-    }));
-    for (let start = 0; start < attempts.length; start += 500) {
-      await writer.commit(saveRuns, { runs: [], attempts: attempts.slice(start, start + 500) });
-    }
-    t.like((await history.attempts('w', 1, { limit: 1 })).items, [{ number: 101 }]);
-  });
-
-  test.serial(`${provider}: a flapping DevContainer keeps its newest transitions, without a gap`, async (t) => {
-    const { writer, real } = await store(t, provider);
-    const kept = limits.transitionsPerDevContainer;
-    const stored = async (uid) => {
-      const [row] = await real.query(
-        `SELECT MIN(seq) AS first, MAX(seq) AS last, COUNT(*) AS count FROM devcontainer_transition WHERE uid = '${uid}'`,
-      );
-      return Object.values(row).map(Number);
-    };
-    await writer.commit(recordTransitions, recording('calm', ['discovered', 'stopped']));
-    let { transitions: trail } = await writer.commit(recordTransitions, recording('u', ['discovered', 'starting']));
-    const flap = async (times) => {
-      const next = recording('u', Array(times).fill('starting'), { trail });
-      trail = (await writer.commit(recordTransitions, next)).transitions;
-    };
-    while (trail.at(-1).seq < kept + 250) await flap(100);
-    const last = trail.at(-1).seq;
-    t.deepEqual(await stored('u'), [last - kept + 1, last, kept]);
-    await flap(1);
-    t.deepEqual(await stored('u'), [last - kept + 2, last + 1, kept]);
-    t.deepEqual(await stored('calm'), [1, 2, 2]);
-  });
-
-  test.serial(`${provider}: a Watcher that is rerun without end keeps its newest runs`, async (t) => {
-    const { writer, real } = await store(t, provider);
-    const { run, last } = retire(openAttempt(newRun('w'), longAgo, longAgo), deleted, new Date());
-    const numbered = (number, uid = 'w') => ({
-      run: { ...run, uid, run: number },
-      last: { ...last, uid, run: number },
-    });
-    await save(
-      writer,
-      numbered(1, 'calm'),
-      ...Array.from({ length: limits.earlierRuns + 5 }, (_, n) => numbered(n + 1)),
-    );
-    await save(writer, numbered(limits.earlierRuns + 6));
-    for (const table of ['watcher_run', 'watcher_attempt']) {
-      const rows = await real.query(
-        `SELECT uid, MIN(run) AS first, COUNT(*) AS count FROM ${table} GROUP BY uid ORDER BY uid`,
-      );
-      t.deepEqual(
-        rows.map(({ uid, first, count }) => `${uid}: ${count} from ${first}`),
-        ['calm: 1 from 1', `w: ${limits.earlierRuns} from 7`],
-      );
-    }
-  });
-
-  test.serial(`${provider}: a Watcher's oldest runs go when its runs hold too many attempts together`, async (t) => {
-    const { writer, history } = await store(t, provider);
-    const { run, last } = retire(openAttempt(newRun('w'), longAgo, longAgo), deleted, new Date());
-    // A run's row has the count, so its last attempt can stand for all of them.
-    const attempts = limits.attemptsPerRun;
-    for (let number = 1; number <= 13; number++)
-      await save(writer, { run: { ...run, run: number, attempts }, last: { ...last, run: number, number: attempts } });
-    const runsOf = async (page) => (await page).items.map((it) => it.run).join();
-    t.is(await runsOf(history.runs({ namespace: 'team' }, all)), '4,5,6,7,8,9,10,11,12,13');
-    t.is(await runsOf(history.attempts('w', undefined, all)), '4,5,6,7,8,9,10,11,12,13');
-  });
-
   test.serial(`${provider}: a deposed leader commits nothing, and no epoch is used twice`, async (t) => {
     const { writer, lead, history, real } = await store(t, provider);
     const successor = await lead(1);
@@ -271,49 +130,6 @@ for (const provider of providers) {
     t.deepEqual((await history.transitions('u', all)).items, []);
     await until(() => writer.available);
     t.is((await writer.commit(recordTransitions, recording('u', ['discovered']))).transitions[0].seq, 1);
-  });
-
-  test.serial(`${provider}: one long history is pruned in several commits, and its run goes last`, async (t) => {
-    const { writer, real } = await store(t, provider);
-    const { run, last } = retire(openAttempt(newRun('long', undefined, longAgo), longAgo, longAgo), deleted, longAgo);
-    const attempts = Array.from({ length: 1500 }, (_, index) => ({ ...last, number: index + 1 }));
-    await writer.commit(saveRuns, { runs: [run], attempts });
-    const sizeOf = async (table) => (await real.query(`SELECT uid FROM ${table}`)).length;
-    for (const left of [
-      [1, 500],
-      [0, 0],
-    ]) {
-      await writer.commit(prune, new Date());
-      t.deepEqual([await sizeOf('watcher_run'), await sizeOf('watcher_attempt')], left);
-      t.deepEqual(await real.query('SELECT number FROM watcher_attempt WHERE number <= 1000'), []);
-    }
-  });
-
-  test.serial(`${provider}: retention removes what ended long ago, and nothing that still exists`, async (t) => {
-    const { writer, real } = await store(t, provider);
-    const soon = new Date(Date.now() + 3_600_000);
-    await writer.commit(recordTransitions, recording('alive', ['discovered', 'stopped'], { at: longAgo }));
-    await writer.commit(recordTransitions, recording('recent', ['discovered', 'deleted'], { at: soon }));
-    await writer.commit(recordTransitions, recording('ancient', ['discovered', 'deleted'], { at: longAgo }));
-    const tried = (uid) => openAttempt(newRun(uid, undefined, longAgo), longAgo, longAgo);
-    await save(writer, conclude(tried('alive'), deleted, longAgo), retire(tried('recent'), deleted, soon));
-    await save(
-      writer,
-      ...Array.from({ length: 70 }, (_, index) => retire(tried(`ancient-${index}`), deleted, longAgo)),
-    );
-
-    void keepPruning(writer, 1000, writer.leadership.signal);
-    await until(
-      () => real.query('SELECT uid FROM watcher_run'),
-      (rows) => rows.length <= 2,
-    );
-    for (const table of ['devcontainer_lifecycle_state', 'devcontainer_transition', 'watcher_run', 'watcher_attempt']) {
-      t.deepEqual(
-        await real.query(`SELECT DISTINCT uid FROM ${table} ORDER BY uid`),
-        [{ uid: 'alive' }, { uid: 'recent' }],
-        table,
-      );
-    }
   });
 }
 

@@ -57,10 +57,10 @@ export function rowOf(
 }
 
 function historyOf(message: string | undefined, { columns, cells }: RowView): Html {
-  const lines = cells.toReversed().map(
-    (line) =>
+  const rows = cells.toReversed().map(
+    (row) =>
       html`<tr>
-        ${line.map((cell) => html`<td>${cell}</td>`)}
+        ${row.map((cell) => html`<td>${cell}</td>`)}
       </tr>`,
   );
   return html`<div class="history">
@@ -72,7 +72,7 @@ function historyOf(message: string | undefined, { columns, cells }: RowView): Ht
         </tr>
       </thead>
       <tbody>
-        ${lines}
+        ${rows}
       </tbody>
     </table>
   </div>`;
