@@ -90,7 +90,7 @@ spec:
                           enum:
                             - Retain
                             - Delete
-                          description: What deleting the DevContainer does to the volume. Retain, the default, keeps it for the same name.
+                          description: What deleting the DevContainer does to the volume. Retain, the default, keeps it for the same name. A default from a ProjectConfig or a pool applies only to new volumes.
                       description: The volume that holds the files.
                     resources:
                       type: object
@@ -205,7 +205,7 @@ spec:
                     idleTimeout:
                       type: string
                       maxLength: 32
-                      description: Stops it once nobody has been connected, and next to no CPU was used, for this long.
+                      description: Stops it once it has not been used for this long.
                       x-kubernetes-validations:
                         - rule: self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h|d))+$') && self.matches('[1-9]')
                           message: write a duration above zero, such as 500ms, 90s, 1h30m or 7d
@@ -443,17 +443,17 @@ spec:
                       message: set git, config or both
                     - rule: has(self.git) || !has(self.config) || has(self.config.image)
                       message: without git, config needs an image
-                  description: "What each member is made from: a DevContainer's spec."
+                  description: "What each member is created from: a DevContainer's spec."
               required:
                 - size
                 - template
-              description: The members that are asked for.
+              description: The desired members.
             status:
               type: object
               properties:
                 observedGeneration:
                   type: integer
-                  description: The generation of the spec that this status speaks about; -1 before the first.
+                  description: The generation of the spec that this status describes; -1 before the first.
                 reason:
                   description: Why it is in this phase, as one word.
                   type: string
@@ -484,7 +484,7 @@ spec:
                         description: Why, for a person.
                       observedGeneration:
                         type: integer
-                        description: The generation of the spec that it speaks about.
+                        description: The generation of the spec that it describes.
                       lastTransitionTime:
                         type: string
                         description: When `status` last changed.
@@ -505,17 +505,17 @@ spec:
                   description: How many members are ready to be claimed.
                 templateHash:
                   type: string
-                  description: Identifies the template, with the project's defaults, that this speaks about.
+                  description: Identifies the template, with the project's defaults, that this status describes.
                 failures:
                   type: integer
                   description: How often members of this template have failed, each time within ten minutes of the last retry.
                 retryAt:
                   type: string
-                  description: When a member is made again, after a failure.
+                  description: When the next member is created, after a failure.
                   format: date-time
               required:
                 - observedGeneration
-              description: What Berth last saw.
+              description: The observed state.
               x-kubernetes-map-type: atomic
               default:
                 observedGeneration: -1

@@ -81,7 +81,7 @@ spec:
                       enum:
                         - Retain
                         - Delete
-                      description: What deleting the DevContainer does to the volume. Retain, the default, keeps it for the same name.
+                      description: What deleting the DevContainer does to the volume. Retain, the default, keeps it for the same name. A default from a ProjectConfig or a pool applies only to new volumes.
                   description: The volume that holds the files.
                 resources:
                   type: object
@@ -196,7 +196,7 @@ spec:
                 idleTimeout:
                   type: string
                   maxLength: 32
-                  description: Stops it once nobody has been connected, and next to no CPU was used, for this long.
+                  description: Stops it once it has not been used for this long.
                   x-kubernetes-validations:
                     - rule: self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h|d))+$') && self.matches('[1-9]')
                       message: write a duration above zero, such as 500ms, 90s, 1h30m or 7d
@@ -442,7 +442,7 @@ spec:
                   required:
                     - name
                 state:
-                  description: The state asked for; running when unset. Paused keeps memory, stopped keeps only the volume.
+                  description: The desired state; running when unset. Paused keeps memory, stopped keeps only the volume.
                   type: string
                   enum:
                     - running
@@ -457,13 +457,13 @@ spec:
                   message: beside poolRef, set only git.revision, git.secretRef, env, state, idleTimeout, ttl, storage.whenDeleted; the rest belongs in the pool's template
                 - rule: has(self.git) || !has(self.config) || has(self.config.image)
                   message: without git, config needs an image
-              description: The workspace that is asked for.
+              description: The desired workspace.
             status:
               type: object
               properties:
                 observedGeneration:
                   type: integer
-                  description: The generation of the spec that this status speaks about; -1 before the first.
+                  description: The generation of the spec that this status describes; -1 before the first.
                 reason:
                   description: Why it is in this phase, as one word.
                   type: string
@@ -494,7 +494,7 @@ spec:
                         description: Why, for a person.
                       observedGeneration:
                         type: integer
-                        description: The generation of the spec that it speaks about.
+                        description: The generation of the spec that it describes.
                       lastTransitionTime:
                         type: string
                         description: When `status` last changed.
@@ -524,12 +524,15 @@ spec:
                 podName:
                   description: The pod, while there is one. Its container is named "dev".
                   type: string
+                volumeUid:
+                  description: The UID of its PersistentVolumeClaim, while there is one.
+                  type: string
                 queuePosition:
-                  description: Its place in line while it is queued, from 1.
+                  description: Its position in the queue while it is queued, from 1.
                   type: integer
                 podUid:
                   type: string
-                  description: The UID of the pod that the phase speaks about.
+                  description: The UID of the pod that the phase describes.
                 retiredPodUid:
                   type: string
                   description: The UID of a pod that is being replaced.
@@ -538,7 +541,7 @@ spec:
                   description: Restarts in a row after a crash or failed checks. Ten healthy minutes, an edit or a requested start reset it.
                 retryAt:
                   type: string
-                  description: When the next pod is made, after a crash.
+                  description: When the next pod is created, after a crash.
                   format: date-time
                 failedGeneration:
                   type: integer
@@ -551,13 +554,13 @@ spec:
                   description: Health checks that have failed in a row.
                 ticket:
                   type: integer
-                  description: Orders those that are queued.
+                  description: "Orders the queued DevContainers of a namespace: the lowest starts first."
                 observedRestart:
                   type: string
                   description: The last value of the annotation berth.dev/restart that was acted on.
                 pinnedRestart:
                   type: string
-                  description: The value of that annotation that `resolved` dates from, when a later one only woke it.
+                  description: The value of that annotation for which `resolved` was found. Set when a later value only woke it from idleness.
                 refusedSize:
                   type: string
                   description: A size that the volume could not grow to. It is not asked for again.
@@ -588,7 +591,7 @@ spec:
                       description: The working directory of commands.
                   description: The values that the spec resolved to. They stay pinned until the spec is edited or a restart is requested.
                 notices:
-                  description: What was asked for and not given, and why.
+                  description: What the spec or the configuration asks for and Berth does not apply, and why.
                   type: array
                   items:
                     type: string
@@ -652,7 +655,7 @@ spec:
                     description: One change of phase.
               required:
                 - observedGeneration
-              description: What Berth last saw and did.
+              description: The observed state.
               x-kubernetes-map-type: atomic
               default:
                 observedGeneration: -1

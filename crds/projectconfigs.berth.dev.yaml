@@ -118,7 +118,7 @@ spec:
                           enum:
                             - Retain
                             - Delete
-                          description: What deleting the DevContainer does to the volume. Retain, the default, keeps it for the same name.
+                          description: What deleting the DevContainer does to the volume. Retain, the default, keeps it for the same name. A default from a ProjectConfig or a pool applies only to new volumes.
                       description: The volume that holds the files.
                     resources:
                       type: object
@@ -233,7 +233,7 @@ spec:
                     idleTimeout:
                       type: string
                       maxLength: 32
-                      description: Stops it once nobody has been connected, and next to no CPU was used, for this long.
+                      description: Stops it once it has not been used for this long.
                       x-kubernetes-validations:
                         - rule: self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h|d))+$') && self.matches('[1-9]')
                           message: write a duration above zero, such as 500ms, 90s, 1h30m or 7d

@@ -402,7 +402,7 @@ spec:
               properties:
                 observedGeneration:
                   type: integer
-                  description: The generation of the spec that this status speaks about; -1 before the first.
+                  description: The generation of the spec that this status describes; -1 before the first.
                 reason:
                   description: Why it is in this phase, as one word.
                   type: string
@@ -433,7 +433,7 @@ spec:
                         description: Why, for a person.
                       observedGeneration:
                         type: integer
-                        description: The generation of the spec that it speaks about.
+                        description: The generation of the spec that it describes.
                       lastTransitionTime:
                         type: string
                         description: When `status` last changed.

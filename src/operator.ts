@@ -8,17 +8,15 @@ import { projectConfigs, type ProjectConfig } from './api/project-config.ts';
 import { watchers, type Watcher } from './api/watcher.ts';
 import { Claims } from './controllers/devcontainer/claim/claims.ts';
 import { DevContainerController } from './controllers/devcontainer/controller.ts';
-import { followDeletions, type Tombstones } from './controllers/devcontainer/history/tombstones.ts';
+import { Tombstones } from './controllers/devcontainer/history/tombstones.ts';
 import { Journal } from './controllers/devcontainer/history/journal.ts';
-import { managedSelector } from './workspace/labels.ts';
-import { dropScripts } from './workspace/pod/pod.ts';
+import { cachesIn, createWorkspaceCaches, type WorkspaceCaches } from './workspace/caches.ts';
 import { Inspector } from './workspace/preparation/inspector.ts';
 import { messageOf } from './errors.ts';
 import { KubeClient } from './kube/client.ts';
 import { currentNamespace, loadKubeConfig } from './kube/config.ts';
 import { Election } from './kube/election.ts';
 import { Informer } from './kube/informer.ts';
-import { pods, volumes, type Pod, type Volume } from './kube/objects.ts';
 import { SharedWatches } from './kube/shared-watches.ts';
 import type { Leadership } from './kube/leadership.ts';
 import { PoolController } from './controllers/pool/controller.ts';
@@ -64,12 +62,10 @@ type Caches = {
   watchers: Informer<Watcher>;
   pools: Informer<Pool>;
   projects: Informer<ProjectConfig>;
-  pods: Informer<Pod>;
-  volumes: Informer<Volume>;
 };
 
 /** The dependencies that last as long as the process. */
-interface Replica extends Caches {
+interface Replica extends Caches, WorkspaceCaches {
   options: Options;
   log: Logger;
   client: KubeClient;
@@ -90,17 +86,15 @@ export async function runOperator(options: Options, log: Logger, stopping: Abort
   await preflight(client, lease, namespaces);
   const database = await Database.open(options.databaseUrl, log);
 
-  const managed = { namespaces, log, labelSelector: managedSelector };
+  const workspaceCaches = createWorkspaceCaches(client, { namespaces, log });
   const caches: Caches = {
     devContainers: new Informer(client, devContainers, { namespaces, log }),
     watchers: new Informer(client, watchers, { namespaces, log }),
     pools: new Informer(client, pools, { namespaces, log }),
     projects: new Informer(client, projectConfigs, { namespaces, log }),
-    pods: new Informer(client, pods, { ...managed, trim: dropScripts }),
-    volumes: new Informer(client, volumes, managed),
   };
   const running = new AbortController();
-  const tombstones = followDeletions(caches.devContainers, running.signal);
+  const tombstones = new Tombstones(client, caches.devContainers, running.signal);
   const resolver = new Resolver({ timeout: 2000, tries: 2 });
   const guard = new Guard({ lookup: new ClusterLookup(client), resolver, allow: options.probeAllow });
   const watches = new SharedWatches(client, log);
@@ -109,6 +103,7 @@ export async function runOperator(options: Options, log: Logger, stopping: Abort
   const evaluator = new Evaluator();
   const replica: Replica = {
     ...caches,
+    ...workspaceCaches,
     options,
     log,
     client,
@@ -122,7 +117,7 @@ export async function runOperator(options: Options, log: Logger, stopping: Abort
   };
 
   let writer: Writer | undefined;
-  const informers = Object.values(caches);
+  const informers = [...Object.values(caches), ...cachesIn(workspaceCaches)];
   const history = new History(database);
   const health = new Health({ client, history, informers, writer: () => writer });
   const app = createApp({ ...replica, health, history });
@@ -167,6 +162,8 @@ async function lead(replica: Replica, leadership: Leadership, writer: Writer, st
   const { log, database, options } = replica;
   const claims = new Claims(replica, leadership.signal);
   const inspector = new Inspector(replica.client, replica.guard, options.buildRegistry);
+  const poolController = new PoolController({ ...replica, leadership, inspector });
+  claims.onClaim = (pool) => poolController.refill(pool);
   const controllers = [
     new DevContainerController({
       ...replica,
@@ -175,7 +172,7 @@ async function lead(replica: Replica, leadership: Leadership, writer: Writer, st
       inspector,
       journal: new Journal(database, writer, replica.tombstones),
     }),
-    new PoolController({ ...replica, leadership, claims, inspector }),
+    poolController,
     new WatcherController({ ...replica, leadership, writer }),
   ];
   replica.metrics.controllers = controllers;

@@ -7,6 +7,7 @@ import { ignoreNotFound, type KubeClient } from './kube/client.ts';
 import { pathOf, pods, volumes, type Kind, type Ref } from './kube/objects.ts';
 import { leases } from './kube/leadership.ts';
 import { hasCode } from './kube/transport.ts';
+import { children } from './workspace/children/list.ts';
 
 export async function preflight(client: KubeClient, lease: Ref, namespaces: string[] | undefined): Promise<void> {
   const { server } = client.config.getCurrentCluster()!;
@@ -19,7 +20,7 @@ export async function preflight(client: KubeClient, lease: Ref, namespaces: stri
       const names = missing.map(({ plural }) => `${plural}.${group}`).join(', ');
       throw new UserError(`the cluster lacks the CRDs ${names}: install them with "kubectl apply -f crds/"`);
     }
-    const kinds = [...resources, pods, volumes];
+    const kinds = [...resources, pods, volumes, ...children.map(({ kind }) => kind)];
     await Promise.all(
       (namespaces ?? [undefined]).flatMap((namespace) => kinds.map((kind) => mayList(kind, namespace))),
     );

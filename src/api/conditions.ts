@@ -6,7 +6,7 @@ const condition = z.object({
   status: z.enum(['True', 'False', 'Unknown']).describe('Whether it holds.'),
   reason: z.string().describe('Why, as one word.'),
   message: z.string().describe('Why, for a person.'),
-  observedGeneration: z.int().describe('The generation of the spec that it speaks about.'),
+  observedGeneration: z.int().describe('The generation of the spec that it describes.'),
   lastTransitionTime: timestamp('When `status` last changed.'),
 });
 
@@ -14,9 +14,7 @@ export type Condition = z.infer<typeof condition>;
 
 /** What the status of every resource that Berth drives has, following the kstatus conventions. */
 export const commonStatus = {
-  observedGeneration: z
-    .int()
-    .describe('The generation of the spec that this status speaks about; -1 before the first.'),
+  observedGeneration: z.int().describe('The generation of the spec that this status describes; -1 before the first.'),
   reason: z.string().optional().describe('Why it is in this phase, as one word.'),
   message: z.string().optional().describe('Why it is in this phase, for a person.'),
   conditions: z

@@ -23,7 +23,7 @@ export const devContainerDefaults = z
     maxRestarts: count(
       'How many crashes or failed health checks in a row get a new pod before it is failed; 5 by default.',
     ),
-    idleTimeout: duration('Stops it once nobody has been connected, and next to no CPU was used, for this long.'),
+    idleTimeout: duration('Stops it once it has not been used for this long.'),
   })
   .partial();
 
@@ -57,7 +57,7 @@ const needsImage = {
 
 export const template = workspace
   .meta(rules({ rule: 'has(self.git) || has(self.config)', message: 'set git, config or both' }, needsImage))
-  .describe("What each member is made from: a DevContainer's spec.");
+  .describe("What each member is created from: a DevContainer's spec.");
 
 /** A member has started before anybody claims it, so only these can be the claimant's own. */
 const besidePoolRef = ['git.revision', 'git.secretRef', 'env', 'state', 'idleTimeout', 'ttl', 'storage.whenDeleted'];
@@ -79,7 +79,7 @@ const spec = workspace
     state: z
       .enum(['running', 'paused', 'stopped'])
       .optional()
-      .describe('The state asked for; running when unset. Paused keeps memory, stopped keeps only the volume.'),
+      .describe('The desired state; running when unset. Paused keeps memory, stopped keeps only the volume.'),
   })
   .meta(
     rules(
@@ -95,27 +95,29 @@ const spec = workspace
       needsImage,
     ),
   )
-  .describe('The workspace that is asked for.');
+  .describe('The desired workspace.');
 
 /** What the controller must know again after a restart, besides the phase. */
 export const memory = z
   .object({
-    podUid: z.string().describe('The UID of the pod that the phase speaks about.'),
+    podUid: z.string().describe('The UID of the pod that the phase describes.'),
     retiredPodUid: z.string().describe('The UID of a pod that is being replaced.'),
     restarts: z
       .int()
       .describe(
         'Restarts in a row after a crash or failed checks. Ten healthy minutes, an edit or a requested start reset it.',
       ),
-    retryAt: timestamp('When the next pod is made, after a crash.'),
+    retryAt: timestamp('When the next pod is created, after a crash.'),
     failedGeneration: z.int().describe('The generation of the spec that failed. A later one is tried again.'),
     idleGeneration: z.int().describe('The generation of the spec that was stopped for idleness. A later one wakes it.'),
     healthFailures: z.int().describe('Health checks that have failed in a row.'),
-    ticket: z.int().describe('Orders those that are queued.'),
+    ticket: z.int().describe('Orders the queued DevContainers of a namespace: the lowest starts first.'),
     observedRestart: z.string().describe(`The last value of the annotation ${restartAnnotation} that was acted on.`),
     pinnedRestart: z
       .string()
-      .describe('The value of that annotation that `resolved` dates from, when a later one only woke it.'),
+      .describe(
+        'The value of that annotation for which `resolved` was found. Set when a later value only woke it from idleness.',
+      ),
     refusedSize: z.string().describe('A size that the volume could not grow to. It is not asked for again.'),
     processes: z
       .enum(['freezing', 'frozen', 'thawing'])
@@ -128,19 +130,20 @@ const status = z
     ...commonStatus,
     phase: z.enum(phases).optional().describe('Where it is in its lifecycle.'),
     podName: z.string().optional().describe(`The pod, while there is one. Its container is named "${containerName}".`),
-    queuePosition: z.int().optional().describe('Its place in line while it is queued, from 1.'),
+    volumeUid: z.string().optional().describe('The UID of its PersistentVolumeClaim, while there is one.'),
+    queuePosition: z.int().optional().describe('Its position in the queue while it is queued, from 1.'),
     ...memory.shape,
     resolved: resolved.optional(),
     notices: z
       .array(z.string().describe('One notice.'))
       .optional()
-      .describe('What was asked for and not given, and why.'),
+      .describe('What the spec or the configuration asks for and Berth does not apply, and why.'),
     transitions: z
       .array(transition)
       .optional()
       .describe('The last few transitions, and up to 100 that wait for the database.'),
   })
-  .describe('What Berth last saw and did.');
+  .describe('The observed state.');
 
 export type DevContainerSpec = z.infer<typeof spec>;
 export type Template = z.infer<typeof template>;

@@ -1,4 +1,4 @@
-/** The parts of a spec that say how a pod and its volume are made. A ProjectConfig gives defaults for them. */
+/** The parts of a spec that say how a pod and its volume are created. A ProjectConfig gives defaults for them. */
 import type {
   V1Affinity,
   V1EnvFromSource,
@@ -15,7 +15,9 @@ export const storage = z
     className: objectName("The storage class of a new volume; the cluster's default when unset."),
     whenDeleted: z
       .enum(['Retain', 'Delete'])
-      .describe('What deleting the DevContainer does to the volume. Retain, the default, keeps it for the same name.'),
+      .describe(
+        'What deleting the DevContainer does to the volume. Retain, the default, keeps it for the same name. A default from a ProjectConfig or a pool applies only to new volumes.',
+      ),
   })
   .partial()
   .describe('The volume that holds the files.');

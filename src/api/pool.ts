@@ -7,7 +7,7 @@ import { berthKind, type Resource } from './resource.ts';
 
 const spec = z
   .object({ size: count('How many members to keep ready.', 0, 10_000), template })
-  .describe('The members that are asked for.');
+  .describe('The desired members.');
 
 const status = z
   .object({
@@ -18,15 +18,15 @@ const status = z
         available: z.int().describe('How many members are ready to be claimed.'),
         templateHash: z
           .string()
-          .describe("Identifies the template, with the project's defaults, that this speaks about."),
+          .describe("Identifies the template, with the project's defaults, that this status describes."),
         failures: z
           .int()
           .describe('How often members of this template have failed, each time within ten minutes of the last retry.'),
-        retryAt: timestamp('When a member is made again, after a failure.'),
+        retryAt: timestamp('When the next member is created, after a failure.'),
       })
       .partial().shape,
   })
-  .describe('What Berth last saw.');
+  .describe('The observed state.');
 
 export type PoolStatus = z.infer<typeof status>;
 

@@ -50,6 +50,17 @@ export class KubeClient extends Transport {
     return this.json({ method: 'PATCH', path, body, contentType: 'application/merge-patch+json' });
   }
 
+  /** Replaces the whole object, and answers 409 if it has changed since it was read. */
+  replace<T extends KubeObject>(kind: Kind<T>, { metadata }: T, object: { metadata?: object }): Promise<T> {
+    const body = {
+      apiVersion: kind.apiVersion,
+      kind: kind.kind,
+      ...object,
+      metadata: { ...object.metadata, resourceVersion: metadata.resourceVersion },
+    };
+    return this.json({ method: 'PUT', path: pathOf(kind, metadata), query: { fieldValidation: 'Strict' }, body });
+  }
+
   /** Replaces the status, and answers 409 if the object has changed since it was read. */
   replaceStatus<T extends KubeObject>(kind: Kind<T>, object: T, status: object): Promise<T> {
     const { name, namespace, uid, resourceVersion } = object.metadata;

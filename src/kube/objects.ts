@@ -9,6 +9,7 @@ export interface Metadata {
   creationTimestamp: string;
   generation?: number;
   deletionTimestamp?: string;
+  finalizers?: string[];
   labels?: Record<string, string>;
   annotations?: Record<string, string>;
   ownerReferences?: k8s.V1OwnerReference[];
@@ -50,6 +51,7 @@ export const volumes: Kind<Volume> = {
 };
 export const services: Kind<Service> = { apiVersion: 'v1', kind: 'Service', plural: 'services' };
 export const secrets: Kind<Stored<k8s.V1Secret>> = { apiVersion: 'v1', kind: 'Secret', plural: 'secrets' };
+export const configMaps: Kind<Stored<k8s.V1ConfigMap>> = { apiVersion: 'v1', kind: 'ConfigMap', plural: 'configmaps' };
 export const events: Kind<Stored<k8s.CoreV1Event>> = { apiVersion: 'v1', kind: 'Event', plural: 'events' };
 export const endpointSlices: Kind<EndpointSlice> = {
   apiVersion: 'discovery.k8s.io/v1',

@@ -1,10 +1,13 @@
 import type { Condition } from '../api/conditions.ts';
 
-/** Why something is as it is: a word for programs and a sentence for people. */
+/** The reason and the message of a status or a condition. */
 export interface Cause {
   reason: string;
   message: string;
 }
+
+/** Longer messages are cut to this many characters. */
+export const maxMessageLength = 2000;
 
 export interface ConditionState extends Cause {
   type: string;

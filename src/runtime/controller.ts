@@ -1,45 +1,49 @@
-/** What every controller shares: a queue of keys fed by informers, and a status that is written only when it differs. */
-import pLimit from 'p-limit';
+/** What every controller shares: a queue of keys fed by informers, a limit on requests, and the writing of statuses. */
 import type { Logger } from 'pino';
+import { isStatusCurrent } from '../api/staleness.ts';
 import { messageOf } from '../errors.ts';
 import type { KubeClient } from '../kube/client.ts';
 import type { Informer } from '../kube/informer.ts';
-import { keyOf, refOf, type KubeObject, type Ref } from '../kube/objects.ts';
 import type { Leadership } from '../kube/leadership.ts';
+import { LimitedClient } from '../kube/limited-client.ts';
+import { keyOf, refOf, type KubeObject, type Ref } from '../kube/objects.ts';
 import { hasCode } from '../kube/transport.ts';
 import { sameJson } from '../text.ts';
-import { WorkQueue } from './work-queue.ts';
-import { isStatusCurrent } from '../api/staleness.ts';
 import { StaleCache } from './loop.ts';
+import { WorkQueue, type Priority } from './work-queue.ts';
 
-/** What a controller is given for one term of leadership. It lives no longer than that. */
+/** What a controller is given when this replica becomes the leader. The controller ends with that leadership. */
 export interface ControllerContext {
   client: KubeClient;
   leadership: Leadership;
   log: Logger;
 }
 
-/** After a takeover every object may need a request. All at once, they would hold up the Lease and cause the next. */
+/** For each controller and priority. */
 const maxRequests = 16;
 
-type Driven = KubeObject & { status: { observedGeneration: number } };
+type Reconciled = KubeObject & { status: { observedGeneration: number } };
 
-export abstract class Controller<T extends Driven> {
+export abstract class Controller<T extends Reconciled> {
   protected readonly queue: WorkQueue;
   protected readonly objects: Informer<T>;
-  readonly #context: ControllerContext;
-  readonly #requests = { urgent: pLimit(maxRequests), normal: pLimit(maxRequests) };
+  readonly #log: Logger;
+  readonly #clients: Record<Priority, KubeClient>;
 
-  constructor(context: ControllerContext, objects: Informer<T>, perNamespace: number) {
-    this.#context = context;
+  constructor({ client, leadership, log }: ControllerContext, objects: Informer<T>, workersPerNamespace: number) {
+    this.#log = log;
+    this.#clients = {
+      urgent: new LimitedClient(client, leadership, maxRequests),
+      normal: new LimitedClient(client, leadership, maxRequests),
+    };
     this.objects = objects;
     this.queue = new WorkQueue({
-      concurrency: 4 * perNamespace,
-      perNamespace,
+      concurrency: 4 * workersPerNamespace,
+      perNamespace: workersPerNamespace,
       reconcile: (key) => this.reconcile(refOf(key)),
       onError: (key, error) => {
         // A conflict or a missing object means that somebody else wrote; their change is on its way to the cache.
-        if (error instanceof StaleCache || hasCode(error, 404, 409) || context.leadership.signal.aborted) return;
+        if (error instanceof StaleCache || hasCode(error, 404, 409) || leadership.signal.aborted) return;
         this.logFor(refOf(key)).warn({ error: messageOf(error) }, 'reconcile failed; retrying');
       },
     });
@@ -47,16 +51,16 @@ export abstract class Controller<T extends Driven> {
       // Somebody is waiting for the effect of an edit, so it does not queue behind a fleet that is being created.
       const isEdit = previous !== undefined && previous.metadata.generation !== object.metadata.generation;
       this.queue.add(keyOf(object.metadata), isEdit ? 'urgent' : 'normal');
-    }, context.leadership.signal);
+    }, leadership.signal);
   }
 
-  /** Reads what the database knows. Called when it first answers in this term, and after each outage. */
+  /** Loads what the database holds. Called when the database first answers this leader, and after each outage. */
   async recover(): Promise<void> {}
 
-  /** Brings one name up to date, from current state alone. Resolves with when to look again. */
+  /** Brings one name up to date, from current state alone. Resolves with the time of the next reconcile, if any. */
   protected abstract reconcile(ref: Ref): Promise<Date | undefined>;
 
-  /** Every name that this controller has business with, besides those of its objects. */
+  /** The keys that need a reconcile although the cache may hold no object for them. */
   protected otherKeys(): Iterable<string> {
     return [];
   }
@@ -74,11 +78,11 @@ export abstract class Controller<T extends Driven> {
     return this.queue.stop();
   }
 
+  /** Objects whose status is out of date go first, in the order of their creation, which matters under maxRunning. */
   reconcileAll(): void {
-    // Those that have had no answer go first, in the order in which they came, which matters if they have to queue.
-    const isAnswered = (object: T): boolean => isStatusCurrent(this.objects.kind.kind, object);
-    const inOrder = (a: T, b: T): number => Number(isAnswered(a)) - Number(isAnswered(b)) || byArrival(a, b);
-    for (const object of this.objects.list().sort(inOrder)) this.queue.add(keyOf(object.metadata));
+    const rank = (object: T): number => Number(isStatusCurrent(this.objects.kind.kind, object));
+    const inOrder = this.objects.list().sort((a, b) => rank(a) - rank(b) || byCreation(a, b));
+    for (const object of inOrder) this.queue.add(keyOf(object.metadata));
     for (const key of this.otherKeys()) this.queue.add(key);
   }
 
@@ -88,41 +92,36 @@ export abstract class Controller<T extends Driven> {
   }
 
   protected logFor({ namespace, name }: Ref, fields?: object): Logger {
-    return this.#context.log.child({ kind: this.objects.kind.kind, namespace, name, ...fields });
+    return this.#log.child({ kind: this.objects.kind.kind, namespace, name, ...fields });
+  }
+
+  /** The client for the running reconcile of this name. Urgent reconciles do not wait for the requests of others. */
+  protected clientFor(ref: Ref): KubeClient {
+    return this.#clients[this.queue.priorityOf(keyOf(ref))];
   }
 
   /** Writes the status if it differs, and resolves with the object as it then is. */
   protected async publish(object: T, status: T['status']): Promise<T> {
     if (sameJson(object.status, status)) return object;
-    const written = await this.inTurn(object.metadata, () =>
-      this.#context.client.replaceStatus(this.objects.kind, object, status),
-    );
+    const written = await this.clientFor(object.metadata).replaceStatus(this.objects.kind, object, status);
     this.objects.remember(written);
     return written;
   }
 
-  /** A cache can lack an object that exists, so the API server is asked before anything is closed or removed. */
+  /** Throws StaleCache if the object exists. A cache can lack one, so call this before closing or removing anything. */
   protected async confirmGone(ref: Ref, uid: string): Promise<void> {
-    if ((await this.inTurn(ref, () => this.objects.readLive(ref)))?.metadata.uid === uid) throw new StaleCache();
+    if ((await this.clientFor(ref).get(this.objects.kind, ref))?.metadata.uid === uid) throw new StaleCache();
   }
 
-  /** For when the database disagrees with a status: the cached copy may simply be old. */
+  /** Throws StaleCache unless this is the object's latest version. */
   protected async confirmCurrent({ metadata }: T): Promise<void> {
-    const live = await this.inTurn(metadata, () => this.objects.readLive(metadata));
+    const live = await this.clientFor(metadata).get(this.objects.kind, metadata);
     if (live?.metadata.resourceVersion !== metadata.resourceVersion) throw new StaleCache();
-  }
-
-  /** Makes a request once few enough others are under way. Those for urgent keys have a line of their own. */
-  protected inTurn<Answer>(about: Ref, request: () => Promise<Answer>): Promise<Answer> {
-    return this.#requests[this.queue.isUrgent(keyOf(about)) ? 'urgent' : 'normal'](() => {
-      this.#context.leadership.check();
-      return request();
-    });
   }
 }
 
 /** Creation times are whole seconds. Among objects that were never written again, versions give the finer order. */
-function byArrival({ metadata: a }: KubeObject, { metadata: b }: KubeObject): number {
+function byCreation({ metadata: a }: KubeObject, { metadata: b }: KubeObject): number {
   if (a.creationTimestamp !== b.creationTimestamp) return a.creationTimestamp < b.creationTimestamp ? -1 : 1;
   return Number(a.resourceVersion) - Number(b.resourceVersion);
 }

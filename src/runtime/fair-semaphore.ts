@@ -1,54 +1,44 @@
+import { ConcurrencyQuota } from './concurrency-quota.ts';
 import { FairQueue } from './fair-queue.ts';
 
-/** Limits how much runs at once, in all and for each group. Groups that wait are served in turn. */
+/** Limits how much runs at once, in all and for each group. Groups that wait are served round-robin. */
 export class FairSemaphore {
-  readonly #limits: { total: number; perGroup: number };
+  readonly #quota: ConcurrencyQuota;
   readonly #waiting = new FairQueue<() => void>();
-  readonly #used = new Map<string, number>();
-  #total = 0;
 
   constructor(limits: { total: number; perGroup: number }) {
-    this.#limits = limits;
+    this.#quota = new ConcurrencyQuota(limits);
   }
 
-  /** Runs the work once a slot is free. Rejects without running it if the signal is aborted first. */
+  /** Runs the work once the limits allow it. Rejects without running it if the signal is aborted first. */
   async run<T>(group: string, work: () => Promise<T>, signal?: AbortSignal): Promise<T> {
-    await this.#acquire(group, signal);
+    const release = await this.#acquire(group, signal);
     try {
       return await work();
     } finally {
-      this.#count(group, -1);
-      this.#grant();
+      release();
+      this.#admitNext();
     }
   }
 
-  #acquire(group: string, signal?: AbortSignal): Promise<void> {
+  #acquire(group: string, signal?: AbortSignal): Promise<() => void> {
     signal?.throwIfAborted();
-    const { promise, resolve, reject } = Promise.withResolvers<void>();
-    const leave = (): void => {
-      this.#waiting.delete(group, enter);
+    const { promise, resolve, reject } = Promise.withResolvers<() => void>();
+    const giveUp = (): void => {
+      this.#waiting.delete(group, admit);
       reject(signal!.reason);
     };
-    const enter = (): void => {
-      signal?.removeEventListener('abort', leave);
-      this.#count(group, 1);
-      resolve();
+    const admit = (): void => {
+      signal?.removeEventListener('abort', giveUp);
+      resolve(this.#quota.acquire(group));
     };
-    signal?.addEventListener('abort', leave, { once: true });
-    this.#waiting.add(group, enter);
-    this.#grant();
+    signal?.addEventListener('abort', giveUp, { once: true });
+    this.#waiting.add(group, admit);
+    this.#admitNext();
     return promise;
   }
 
-  #grant(): void {
-    const { total, perGroup } = this.#limits;
-    if (this.#total < total) this.#waiting.take((group) => (this.#used.get(group) ?? 0) < perGroup)?.();
-  }
-
-  #count(group: string, change: number): void {
-    const used = (this.#used.get(group) ?? 0) + change;
-    this.#total += change;
-    if (used === 0) this.#used.delete(group);
-    else this.#used.set(group, used);
+  #admitNext(): void {
+    if (!this.#quota.isFull) this.#waiting.take(this.#quota.hasRoomIn)?.();
   }
 }

@@ -20,7 +20,11 @@ export interface Loop<Observed, Step extends { do: string }, Facts> {
   /** `facts` holds what the earlier steps of this reconcile returned, the later ones laid over the earlier. */
   observe(facts: Partial<Facts>): Observed;
   decide(observed: Observed, now: Date): Step;
-  act(step: Exclude<Step, Wait>, observed: Observed): Promise<Partial<Facts> | void> | Partial<Facts> | void;
+  act(
+    step: Exclude<Step, Wait>,
+    observed: Observed,
+    facts: Partial<Facts>,
+  ): Promise<Partial<Facts> | void> | Partial<Facts> | void;
 }
 
 /** Guards against a reconcile that never settles. */
@@ -29,13 +33,13 @@ const maxSteps = 40;
 /** Resolves with the last observation and the decision to wait, from which the caller writes the status. */
 export async function converge<Observed, Step extends { do: string }, Facts>(
   loop: Loop<Observed, Step, Facts>,
-): Promise<{ observed: Observed; wait: Extract<Step, Wait> }> {
+): Promise<{ observed: Observed; wait: Extract<Step, Wait>; facts: Partial<Facts> }> {
   const facts: Partial<Facts> = {};
   for (let steps = 0; steps < maxSteps; steps++) {
     const observed = loop.observe(facts);
     const step = loop.decide(observed, new Date());
-    if (step.do === 'wait') return { observed, wait: step as Extract<Step, Wait> };
-    Object.assign(facts, await loop.act(step as Exclude<Step, Wait>, observed));
+    if (step.do === 'wait') return { observed, wait: step as Extract<Step, Wait>, facts };
+    Object.assign(facts, await loop.act(step as Exclude<Step, Wait>, observed, facts));
   }
   throw new StaleCache();
 }

@@ -14,29 +14,30 @@ export class RateLimiter {
     this.#onTurn = onTurn;
   }
 
-  /** Uses the key's turn if it has one. Otherwise the key joins the line, and `onTurn` tells it when to ask again. */
+  /** Uses the key's turn if it has one. Otherwise the key joins the queue, and `onTurn` tells it when to ask again. */
   take(key: string): boolean {
     if (this.#granted.delete(key)) return true;
     if (this.#timer) {
       this.#waiting.add(refOf(key).namespace, key);
       return false;
     }
-    this.#rest();
+    this.#startGap();
     return true;
   }
 
+  /** Gives up the key's turn, or its place in the queue. */
   leave(key: string): void {
     this.#granted.delete(key);
     this.#waiting.delete(refOf(key).namespace, key);
   }
 
-  #rest(): void {
+  #startGap(): void {
     this.#timer = setTimeout(() => {
       this.#timer = undefined;
       const key = this.#waiting.take();
       if (key === undefined) return;
       this.#granted.add(key);
-      this.#rest();
+      this.#startGap();
       this.#onTurn(key);
     }, this.#gapMs).unref();
   }

@@ -8,6 +8,8 @@ import { setImmediate } from 'node:timers/promises';
 import { backoff, withJitter } from '../backoff.ts';
 import { refOf } from '../kube/objects.ts';
 import { FairQueue } from './fair-queue.ts';
+import { ConcurrencyQuota } from './concurrency-quota.ts';
+import { timerDelay } from '../timers.ts';
 
 export interface WorkQueueOptions {
   concurrency: number;
@@ -18,25 +20,26 @@ export interface WorkQueueOptions {
   onError: (key: string, error: unknown) => void;
 }
 
-type Priority = 'urgent' | 'normal';
+export type Priority = 'urgent' | 'normal';
 
-/** Timers overflow beyond 24 days, and waking early is harmless. */
-const longestTimerMs = 3_600_000;
+/** How long reconciles may follow each other before the event loop gets a turn. */
 const sliceMs = 10;
 
 export class WorkQueue {
   readonly #options: WorkQueueOptions;
   readonly #ready = { urgent: new FairQueue<string>(), normal: new FairQueue<string>() };
-  readonly #running = new Map<string, { done: Promise<void>; isUrgent: boolean }>();
-  readonly #busy = new Map<string, number>();
-  readonly #again = new Map<string, Priority>();
+  readonly #running = new Map<string, { done: Promise<void>; priority: Priority }>();
+  readonly #quota: ConcurrencyQuota;
+  readonly #requeued = new Map<string, Priority>();
   readonly #timers = new Map<string, NodeJS.Timeout>();
   readonly #failures = new Map<string, number>();
   #sliceEnds?: number;
   #state: 'new' | 'started' | 'stopped' = 'new';
 
   constructor(options: WorkQueueOptions) {
+    const { concurrency, perNamespace = concurrency } = options;
     this.#options = options;
+    this.#quota = new ConcurrencyQuota({ total: concurrency, perGroup: perNamespace });
   }
 
   /** How many keys are ready and have not begun. */
@@ -44,31 +47,31 @@ export class WorkQueue {
     return this.#ready.urgent.size + this.#ready.normal.size;
   }
 
-  /** Whether the key runs, and was urgent when it began. */
-  isUrgent(key: string): boolean {
-    return this.#running.get(key)?.isUrgent ?? false;
+  /** The priority with which the key's running reconcile began. */
+  priorityOf(key: string): Priority {
+    return this.#running.get(key)?.priority ?? 'normal';
   }
 
   start(): void {
     if (this.#state === 'new') this.#state = 'started';
-    this.#fill();
+    this.#startReady();
   }
 
   add(key: string, priority: Priority = 'normal'): void {
     const { namespace } = refOf(key);
     if (this.#running.has(key)) {
-      if (this.#again.get(key) !== 'urgent') this.#again.set(key, priority);
+      if (this.#requeued.get(key) !== 'urgent') this.#requeued.set(key, priority);
     } else if (!this.#ready.urgent.has(namespace, key)) {
       if (priority === 'urgent') this.#ready.normal.delete(namespace, key);
       this.#ready[priority].add(namespace, key);
       // Not at once: whoever adds a key may be in the middle of changing what its reconcile reads.
-      queueMicrotask(() => this.#fill());
+      queueMicrotask(() => this.#startReady());
     }
   }
 
   /** Resolves when nothing is running or ready to. */
   async idle(): Promise<void> {
-    do await Promise.all([this.#ended(), setImmediate()]);
+    do await Promise.all([this.#allDone(), setImmediate()]);
     while (this.#running.size > 0 || (this.#state === 'started' && this.depth > 0));
   }
 
@@ -76,43 +79,41 @@ export class WorkQueue {
   async stop(): Promise<void> {
     this.#state = 'stopped';
     for (const timer of this.#timers.values()) clearTimeout(timer);
-    await this.#ended();
+    await this.#allDone();
   }
 
-  #ended(): Promise<unknown> {
+  #allDone(): Promise<unknown> {
     return Promise.all(this.#running.values().map(({ done }) => done));
   }
 
-  #fill(): void {
-    const hasRoom = (namespace: string): boolean =>
-      (this.#busy.get(namespace) ?? 0) < (this.#options.perNamespace ?? this.#options.concurrency);
+  #startReady(): void {
     if (this.#isSliceOver()) return;
-    while (this.#state === 'started' && this.#running.size < this.#options.concurrency) {
+    while (this.#state === 'started' && !this.#quota.isFull) {
       const urgent = this.#ready.urgent.take();
-      const key = urgent ?? this.#ready.normal.take(hasRoom);
+      const key = urgent ?? this.#ready.normal.take(this.#quota.hasRoomIn);
       if (key === undefined) return;
       clearTimeout(this.#timers.get(key));
       this.#timers.delete(key);
       const run = Promise.resolve(key).then(this.#options.reconcile);
-      this.#count(key, 1);
-      this.#running.set(key, { done: this.#settle(key, run), isUrgent: key === urgent });
+      const done = this.#finish(key, run, this.#quota.acquire(refOf(key).namespace));
+      this.#running.set(key, { done, priority: key === urgent ? 'urgent' : 'normal' });
     }
   }
 
-  /** Reconciles that need no request follow each other without a break, so many would shut out answers and timers. */
+  /** Reconciles that send no request never yield, so a long run of them would starve sockets and timers. */
   #isSliceOver(): boolean {
     if (this.#sliceEnds === undefined) {
       this.#sliceEnds = performance.now() + sliceMs;
       void setImmediate().then(() => {
         const ranOut = this.#isSliceOver();
         this.#sliceEnds = undefined;
-        if (ranOut) this.#fill();
+        if (ranOut) this.#startReady();
       });
     }
     return performance.now() > this.#sliceEnds;
   }
 
-  async #settle(key: string, run: Promise<Date | undefined>): Promise<void> {
+  async #finish(key: string, run: Promise<Date | undefined>, release: () => void): Promise<void> {
     try {
       const wakeAt = await run;
       this.#failures.delete(key);
@@ -123,24 +124,17 @@ export class WorkQueue {
       this.#addAfter(key, withJitter(backoff(failures, 50, 10_000)));
       this.#options.onError(key, error);
     }
-    const priority = this.#again.get(key);
-    this.#again.delete(key);
+    const priority = this.#requeued.get(key);
+    this.#requeued.delete(key);
     this.#running.delete(key);
-    this.#count(key, -1);
+    release();
     if (priority) this.add(key, priority);
-    else this.#fill();
-  }
-
-  #count(key: string, change: number): void {
-    const { namespace } = refOf(key);
-    const busy = (this.#busy.get(namespace) ?? 0) + change;
-    if (busy === 0) this.#busy.delete(namespace);
-    else this.#busy.set(namespace, busy);
+    else this.#startReady();
   }
 
   #addAfter(key: string, delayMs: number): void {
     if (this.#state === 'stopped') return;
-    const timer = setTimeout(() => this.add(key), Math.min(Math.max(delayMs, 1), longestTimerMs));
+    const timer = setTimeout(() => this.add(key), timerDelay(delayMs));
     this.#timers.set(key, timer);
   }
 }

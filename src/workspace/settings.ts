@@ -1,5 +1,6 @@
-import type { SharedFolder } from '../api/health.ts';
+/** Fills in a spec's defaults, and tells which edits need a new pod. Pure. */
 import type { DevContainerSpec, Template } from '../api/devcontainer.ts';
+import type { SharedFolder } from '../api/health.ts';
 import type { ProjectConfigSpec } from '../api/project-config.ts';
 import { fingerprint } from '../text.ts';
 
@@ -12,20 +13,49 @@ export interface OperatorSettings {
 export interface Settings extends DevContainerSpec {
   git?: Template['git'];
   state: NonNullable<DevContainerSpec['state']>;
+  /** What a new volume gets. An existing one keeps its class and its default for `whenDeleted`. */
   storage: { size: string | number; className?: string; whenDeleted: 'Retain' | 'Delete' };
   pod: NonNullable<DevContainerSpec['pod']>;
   maxRestarts: number;
   startTimeout: string;
   build: NonNullable<ProjectConfigSpec['build']>;
   helperImage: string;
-  /** The project's, then the spec's. */
+  /** The ProjectConfig's shared folders, then the spec's. */
   sharedFolders: SharedFolder[];
-  /** Identifies the project's part of those, if it has any. */
+  /** Identifies the ProjectConfig's shared folders, if it has any. */
   projectFolders?: string;
-  /** The size that the spec itself asks for. A change of the project's default grows nobody's volume. */
+  /** The size that the spec itself asks for. A change of the ProjectConfig's default grows no volume. */
   ownSize?: string | number;
   /** Identifies what the spec says about the pod. Defaults are left out, so changing them replaces no pod. */
   podHash: string;
+}
+
+/** What an edit of each field does. The compiler refuses a new field of the spec until it is listed here. */
+const effectOfEdit: Record<keyof DevContainerSpec, 'replacesPod' | 'keepsPod'> = {
+  git: 'replacesPod',
+  config: 'replacesPod',
+  env: 'replacesPod',
+  envFrom: 'replacesPod',
+  allowPrivileged: 'replacesPod',
+  resources: 'replacesPod',
+  pod: 'replacesPod',
+  workspaces: 'replacesPod',
+  poolRef: 'keepsPod',
+  state: 'keepsPod',
+  storage: 'keepsPod',
+  health: 'keepsPod',
+  idleTimeout: 'keepsPod',
+  maxRestarts: 'keepsPod',
+  startTimeout: 'keepsPod',
+  ttl: 'keepsPod',
+  updateStrategy: 'keepsPod',
+};
+
+/** Running pods carry this hash. Fields that are unset do not count, so adding one to the spec replaces no pod. */
+function podHashOf(spec: DevContainerSpec): string {
+  const fields = Object.entries({ ...spec, allowPrivileged: spec.allowPrivileged || undefined });
+  const ofPod = fields.filter(([field]) => effectOfEdit[field as keyof DevContainerSpec] === 'replacesPod');
+  return fingerprint(Object.fromEntries(ofPod));
 }
 
 /** Each field comes from the spec, else from the ProjectConfig, else from the operator. */
@@ -34,12 +64,11 @@ export function settingsOf(
   project: ProjectConfigSpec | undefined,
   operator: OperatorSettings,
 ): Settings {
-  const { git, config, env, envFrom, allowPrivileged, resources, pod, workspaces } = spec;
   const defaults = project?.devContainer ?? {};
   return {
     ...spec,
     // The CRD lets the URL be left out only beside a poolRef, where the template's is put in.
-    git: git as Template['git'],
+    git: spec.git as Template['git'],
     state: spec.state ?? 'running',
     storage: { size: '10Gi', whenDeleted: 'Retain', ...defaults.storage, ...spec.storage },
     resources: {
@@ -55,22 +84,12 @@ export function settingsOf(
     },
     maxRestarts: spec.maxRestarts ?? defaults.maxRestarts ?? 5,
     idleTimeout: spec.idleTimeout ?? defaults.idleTimeout,
-    sharedFolders: [...(project?.workspaces ?? []), ...(workspaces ?? [])],
+    sharedFolders: [...(project?.workspaces ?? []), ...(spec.workspaces ?? [])],
     projectFolders: project?.workspaces?.length ? fingerprint(project.workspaces) : undefined,
     startTimeout: spec.startTimeout ?? '30m',
     build: { registry: operator.buildRegistry?.replace(/\/+$/, ''), ...project?.build },
     helperImage: operator.helperImage,
     ownSize: spec.storage?.size,
-    // Running pods carry this hash. A new field may be added here only in a way that leaves it unchanged when unset.
-    podHash: fingerprint({
-      git,
-      config,
-      env,
-      envFrom,
-      allowPrivileged: allowPrivileged || undefined,
-      resources,
-      pod,
-      workspaces,
-    }),
+    podHash: podHashOf(spec),
   };
 }

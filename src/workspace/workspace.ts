@@ -1,20 +1,23 @@
 import type { V1OwnerReference } from '@kubernetes/client-node';
 import type { Settings } from './settings.ts';
 
-/** All that pods are built and prepared from. Nothing here says that the owner is a DevContainer. */
+/** Everything that a workspace's objects are built from. Its owner may be a DevContainer or a pool. */
 export interface Workspace {
   namespace: string;
-  /** Of its pod. */
+  /** The name of its pod. */
   name: string;
   owner: V1OwnerReference;
-  /** For each of its pods. */
+  /** The labels of all its objects. */
   labels: Record<string, string>;
+  /** The name of its PersistentVolumeClaim. */
   claimName: string;
+  /** What its owner puts on a new volume. */
+  volumeMetadata: { annotations: Record<string, string>; ownerReferences?: V1OwnerReference[] };
   /** The folder below `/workspaces`, when no repository names one. */
   folder: string;
   settings: Settings;
-  /** What was found stays in use for as long as this stays the same. */
+  /** The resolved commit, configuration and image stay in use until this value changes. */
   pin: string;
-  /** Differs for each start. The helper pods and failures of an earlier one do not count. */
+  /** Differs for each start, so that the helper pods and failures of an earlier start are ignored. */
   attempt: string;
 }

@@ -170,15 +170,6 @@ test('the volume outlives its DevContainer and comes back to one of the same nam
   t.deepEqual(await w.history('reborn'), started);
 });
 
-test('whenDeleted: Delete takes the volume along, unless it is changed back first', async (t) => {
-  await Promise.all(['disposable', 'spared'].map((name) => w.running(name, { storage: { whenDeleted: 'Delete' } })));
-  await w.patch(devContainers, 'spared', { spec: { storage: { whenDeleted: 'Retain' } } });
-  await w.phase('spared', 'running');
-  await Promise.all(['disposable', 'spared'].map((name) => w.delete(devContainers, name)));
-  await Promise.all([w.gone(volumes, 'berth-disposable'), w.gone(pods, 'spared')]);
-  t.like((await w.get(volumes, 'berth-spared')).metadata, { deletionTimestamp: undefined, ownerReferences: undefined });
-});
-
 test('a size or class that the volume cannot take is named in the notices, and restarts nothing', async (t) => {
   const { status } = await w.running('resized', { storage: { size: '2Gi' } });
   await w.patch(devContainers, 'resized', { spec: { storage: { size: '3Gi' } } });

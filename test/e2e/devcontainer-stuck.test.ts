@@ -1,9 +1,10 @@
 import test from 'ava';
 import { devContainers } from '../../src/api/devcontainer.ts';
 import { projectConfigs } from '../../src/api/project-config.ts';
-import { pods, volumes } from '../../src/kube/objects.ts';
+import { pathOf, pods, volumes } from '../../src/kube/objects.ts';
 import { chartRoles } from '../support/chart-roles.ts';
 import { holds } from '../support/invariants.ts';
+import { until } from '../support/wait.ts';
 import { client, image, kind, sharedWorld, world } from '../support/world.ts';
 
 const w = sharedWorld(test, { login: chartRoles });
@@ -51,7 +52,7 @@ test("somebody else's pod or volume under the name is reported and left alone", 
   await w.devContainer('taken');
   const labels = (await stuck(w, 'taken', 'VolumeNameTaken')).match(/\S+=\S+/g);
   t.is((await w.kubectl(['label', 'pvc', 'berth-taken', ...labels])).code, 0);
-  t.regex(await stuck(w, 'taken', 'PodNameTaken'), /did not make the pod taken/);
+  t.regex(await stuck(w, 'taken', 'PodNameTaken'), /did not create the Pod taken/);
   t.like((await w.get(pods, 'taken')).metadata, { uid: stranger.metadata.uid, deletionTimestamp: undefined });
   await w.delete(pods, 'taken');
   await w.phase('taken', 'running');
@@ -123,11 +124,63 @@ test('a volume grows where its storage class allows it', async (t) => {
   t.is((await w.get(volumes, 'berth-growing')).spec.resources.requests.storage, '1536Mi');
 });
 
-test('a volume that is deleted before its pod has a node is made again', async (t) => {
+test('a volume that is deleted before its pod has a node is created again', async (t) => {
   await w.devContainer('early-loss', { pod: { nodeSelector: { absent: 'yes' } } });
   await w.until(devContainers, 'early-loss', ({ status }) => status.podUid);
   const { metadata } = await w.get(volumes, 'berth-early-loss');
   await w.delete(volumes, 'berth-early-loss');
   await w.until(volumes, 'berth-early-loss', (volume) => volume.metadata.uid !== metadata.uid);
   t.true((await w.history('early-loss')).includes('starting:VolumeLost'));
+});
+
+test('a variable that is too large for Linux is refused by name, wherever it comes from, and nothing is restarted', async (t) => {
+  const large = 'x'.repeat(200_000);
+  await w.create(kind('v1', 'Secret'), 'large', { stringData: { KEY: large } });
+  await w.create(kind('v1', 'ConfigMap'), 'large', { data: { KEY: large } });
+  const specs = {
+    value: { env: [{ name: 'BIG_KEY', value: large }] },
+    config: { config: { image, containerEnv: { BIG_KEY: large } } },
+    secret: { env: [{ name: 'BIG_KEY', valueFrom: { secretKeyRef: { name: 'large', key: 'KEY' } } }] },
+    map: { envFrom: [{ prefix: 'BIG_', configMapRef: { name: 'large' } }] },
+  };
+  await Promise.all(Object.entries(specs).map(([source, spec]) => w.devContainer(`large-${source}`, spec)));
+  await w.running('largest', { env: [{ name: 'A', value: 'x'.repeat(128 * 1024 - 3) }] });
+  for (const source of Object.keys(specs)) {
+    const { status } = await w.phase(`large-${source}`, 'failed');
+    t.like(status, { reason: 'InvalidSpec', restarts: 0 }, source);
+    t.regex(status.message, /^The variable BIG_KEY has 200000 bytes/, source);
+  }
+});
+
+test("an admission policy's refusal is waited for, although it has the code of an invalid object", async (t) => {
+  const version = 'admissionregistration.k8s.io/v1';
+  const policies = kind(version, 'ValidatingAdmissionPolicy', 'validatingadmissionpolicies');
+  const bindings = kind(version, 'ValidatingAdmissionPolicyBinding');
+  const metadata = { name: w.namespace };
+  const matchConstraints = {
+    objectSelector: { matchLabels: { refused: w.namespace } },
+    resourceRules: [{ apiGroups: [''], apiVersions: ['v1'], operations: ['CREATE'], resources: ['pods'] }],
+  };
+  const validations = [{ expression: 'false', message: 'not today' }];
+  const policy = await client.create(policies, undefined, { metadata, spec: { matchConstraints, validations } });
+  t.teardown(() => client.json({ method: 'DELETE', path: pathOf(policies, policy.metadata) }));
+  const spec = { policyName: w.namespace, validationActions: ['Deny'] };
+  const binding = await client.create(bindings, undefined, { metadata, spec });
+  const labels = { refused: w.namespace };
+  const body = { metadata: { name: 'probe', labels }, spec: { containers: [{ name: 'a', image }] } };
+  const probe = { method: 'POST', path: pathOf(pods, { namespace: w.namespace }), query: { dryRun: 'All' }, body };
+  await until(() =>
+    client.json(probe).then(
+      () => false,
+      ({ code }) => code === 422,
+    ),
+  );
+
+  await w.devContainer('policed', { pod: { labels } });
+  t.regex(await stuck(w, 'policed', 'PodRejected'), /not today/);
+  await client.delete(bindings, binding);
+  await w.phase('policed', 'running');
+
+  await w.devContainer('invalid', { pod: { labels: { 'not a label': 'x' } } });
+  t.is((await w.phase('invalid', 'failed')).status.reason, 'InvalidSpec');
 });

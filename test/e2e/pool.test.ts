@@ -88,7 +88,8 @@ test('a claim waits for its pool to exist, and starts cold from an empty one', a
   await w.until(devContainers, 'early', ({ status }) => status.reason === 'PoolNotFound');
   await pool(w, 'later', 0, { config: { image }, storage: { whenDeleted: 'Delete' } });
   await w.phase('early', 'running');
-  t.is((await w.get(volumes, 'berth-early')).metadata.ownerReferences[0].name, 'early');
+  await w.delete(devContainers, 'early');
+  t.is(await w.gone(volumes, 'berth-early'), undefined, "the template's whenDeleted applies");
 });
 
 test('kubectl scale works', async (t) => {

@@ -27,16 +27,16 @@ async function witness(t, { namespace }) {
   return seen;
 }
 
-async function line(w, length) {
+async function queued(w, length) {
   const read = async () =>
     (await w.list(devContainers))
       .filter(({ status }) => status.phase === 'queued')
       .sort((a, b) => a.status.queuePosition - b.status.queuePosition);
-  const queued = await until(
+  const all = await until(
     read,
-    (all) => all.length === length && all.every(({ status }, index) => status.queuePosition === index + 1),
+    (found) => found.length === length && found.every(({ status }, index) => status.queuePosition === index + 1),
   );
-  return queued.map(({ metadata }) => metadata.name);
+  return all.map(({ metadata }) => metadata.name);
 }
 
 test('maxRunning holds exactly when many arrive at once, and the order survives a new leader', async (t) => {
@@ -47,7 +47,7 @@ test('maxRunning holds exactly when many arrive at once, and the order survives 
   const arrival = created
     .sort((a, b) => a.metadata.resourceVersion - b.metadata.resourceVersion)
     .map(({ metadata }) => metadata.name);
-  t.deepEqual(await line(w, 17), arrival.slice(3));
+  t.deepEqual(await queued(w, 17), arrival.slice(3));
   await until(() => seen.started.size === 3);
 
   await w.operator.stop('SIGKILL');
@@ -56,21 +56,21 @@ test('maxRunning holds exactly when many arrive at once, and the order survives 
   await w.patch(devContainers, arrival[4], { spec: { state: 'stopped' } });
   await w.start();
   await Promise.all([w.phase('a', 'queued'), w.phase(arrival[3], 'starting')]);
-  t.deepEqual(await line(w, 17), [...arrival.slice(5), 'z', 'a']);
+  t.deepEqual(await queued(w, 17), [...arrival.slice(5), 'z', 'a']);
 
   await w.setState(arrival[1], 'stopped');
   await w.patch(devContainers, arrival[1], { spec: { state: 'running' } });
   await w.phase(arrival[1], 'queued');
-  t.deepEqual(await line(w, 17), [...arrival.slice(6), 'z', 'a', arrival[1]]);
+  t.deepEqual(await queued(w, 17), [...arrival.slice(6), 'z', 'a', arrival[1]]);
   await until(() => seen.started.size === 5);
   t.deepEqual([...seen.started].slice(3), [arrival[3], arrival[5]]);
   t.is(seen.most, 3);
 
   await w.patch(projectConfigs, 'default', { spec: { maxRunning: null } });
-  await line(w, 0);
+  await queued(w, 0);
 });
 
-test('a place in line that was recorded, but never shown, is kept by the next leader', async (t) => {
+test('a place in the queue that was recorded, but never shown, is kept by the next leader', async (t) => {
   const w = await proxiedWorld(t, { start: false });
   await w.startWithProject({ maxRunning: 1 });
   await w.devContainer('holder', spec);
@@ -81,7 +81,7 @@ test('a place in line that was recorded, but never shown, is kept by the next le
   await w.operator.stop('SIGKILL');
   await w.devContainer('later', spec);
   await w.start();
-  t.deepEqual(await line(w, 2), ['earlier', 'later']);
+  t.deepEqual(await queued(w, 2), ['earlier', 'later']);
 });
 
 test('a failed DevContainer gives up its place, and queues to be revived', async (t) => {
@@ -96,14 +96,14 @@ test('a failed DevContainer gives up its place, and queues to be revived', async
   await w.phase('broken', 'running');
 });
 
-test("one whose deletion somebody's finalizer holds up leaves the line", async (t) => {
+test("one whose deletion somebody's finalizer holds up leaves the queue", async (t) => {
   const w = await world(t, { start: false });
   await w.startWithProject({ maxRunning: 1 });
   for (const name of ['holder', 'leaving', 'next']) {
     await w.devContainer(name, spec);
     await w.until(devContainers, name, ({ status }) => status.phase);
   }
-  t.deepEqual(await line(w, 2), ['leaving', 'next']);
+  t.deepEqual(await queued(w, 2), ['leaving', 'next']);
   await w.patch(devContainers, 'leaving', { metadata: { finalizers: ['example.com/hold'] } });
   await w.delete(devContainers, 'leaving');
   await w.delete(devContainers, 'holder');

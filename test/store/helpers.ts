@@ -1,6 +1,6 @@
 /** A real database with a writer, and the records that the store's tests write to it. */
 import { pino } from 'pino';
-import { extendTrail } from '../../src/controllers/devcontainer/history/transitions.ts';
+import { appendTransition } from '../../src/controllers/devcontainer/history/transitions.ts';
 import { Database } from '../../src/store/database.ts';
 import { History } from '../../src/store/history.ts';
 import { saveRuns } from '../../src/store/watchers.ts';
@@ -52,7 +52,7 @@ export async function store(t, provider) {
 export function recording(uid, phases, { trail = [], at = new Date(), memory = {} } = {}) {
   const transitions = phases.reduce(
     (before, to) =>
-      extendTrail(uid, before, to, { reason: to === 'discovered' ? 'Created' : 'Test', message: 'a\0b' }, at),
+      appendTransition(uid, before, to, { reason: to === 'discovered' ? 'Created' : 'Test', message: 'a\0b' }, at),
     trail,
   );
   return { uid, namespace: 'team', name: 'api', createdAt: at.toISOString(), transitions, memory };

@@ -10,6 +10,7 @@ export function workspaceWith(spec, others = {}) {
     owner: { apiVersion: 'v1', kind: 'Pool', name: 'pool', uid: 'owner', controller: true },
     labels: { pool: 'pool' },
     claimName: 'claim',
+    volumeMetadata: { annotations: {} },
     folder: 'pool',
     settings: settingsOf(spec, undefined, { helperImage: 'helper', buildRegistry: 'registry.example/' }),
     pin: 'pin',
@@ -22,4 +23,9 @@ export function workspaceWith(spec, others = {}) {
 export function volumeWith(workspace, found, staleBuilds?) {
   const findings = { files: {}, variables: [], notices: [], images: { dev: { name: 'base' } }, ...found };
   return { metadata: { annotations: annotationsOf(preparedOf(workspace, findings, staleBuilds)) } };
+}
+
+/** A workspace as its owner's controller observes it, with nothing else in the cluster. */
+export function observedWith(workspace, others = {}) {
+  return { workspace, helpers: [], children: [], tasks: new Map(), facts: {}, since: new Date(0), ...others };
 }

@@ -5,10 +5,10 @@ import { decide } from '../../src/controllers/devcontainer/decide.ts';
 import { AdmissionQueue } from '../../src/controllers/devcontainer/admission-queue.ts';
 import { settingsOf } from '../../src/workspace/settings.ts';
 import { statusOf } from '../../src/controllers/devcontainer/status.ts';
-import { extendTrail, lastChange } from '../../src/controllers/devcontainer/history/transitions.ts';
+import { appendTransition, lastChange } from '../../src/controllers/devcontainer/history/transitions.ts';
 import { sameJson } from '../../src/text.ts';
 import { checkStatus } from '../support/invariants.ts';
-import { volumeWith, workspaceWith } from '../support/preparing.ts';
+import { observedWith, volumeWith, workspaceWith } from '../support/preparing.ts';
 import { forAll } from '../support/property.ts';
 
 const owner = { name: 'member', namespace: 'team', uid: 'owner', creationTimestamp: new Date(0).toISOString() };
@@ -23,60 +23,71 @@ class Model {
   now = 0;
   generation = 1;
   spec = { config: { image: 'base' }, maxRestarts: 1 };
-  trail = [];
+  transitions = [];
   memory = {};
   status = {};
   readings = {};
   frozen = false;
   mayStart = true;
+  tasks = new Map();
   writes = 0;
 
-  observe() {
+  observe(facts = {}) {
     const settings = settingsOf(this.spec, undefined, { helperImage: 'helper' });
     const workspace = workspaceWith(this.spec, { settings });
     const volume = { ...volumeWith(workspace, {}), spec: { resources: { requests: { storage: '1Gi' } } } };
-    const { memory, pod, trail } = this;
+    const { memory, pod, transitions } = this;
     return {
       ...(pod && pod.metadata.uid === memory.podUid && this.readings),
       owner: { ...owner, generation: this.generation },
       restart: this.restart,
-      phase: trail.at(-1)?.to,
-      since: new Date(lastChange(trail)?.at ?? 0),
+      phase: transitions.at(-1)?.to,
       standing: { mayStart: this.mayStart, position: 1, nextTicket: 1 },
-      helpers: [],
+      ...observedWith(workspace, { facts, tasks: this.tasks }),
+      since: new Date(lastChange(transitions)?.at ?? 0),
       settings,
-      workspace,
       volume,
+      isStatusStale: this.status.observedGeneration !== this.generation,
+      publishedProcesses: this.status.processes,
       memory,
       pod,
     };
   }
 
-  /** Takes steps until it rests, or until the leader dies after `budget` of them. */
+  /** Takes steps until the decision is to wait, or until the leader dies after `budget` of them. */
   reconcile(budget = Number.POSITIVE_INFINITY) {
+    const facts = {};
     for (let steps = 0; steps < budget; steps++) {
-      assert.ok(steps < 20, 'it comes to rest');
-      const [observed, now] = [this.observe(), new Date(this.now)];
+      assert.ok(steps < 20, 'it settles');
+      const [observed, now] = [this.observe(facts), new Date(this.now)];
       const step = decide(observed, now);
-      if (step.do === 'wait') return this.show(statusOf(observed, this.trail, step.waiting, this.status, now));
+      if (step.do === 'wait' || step.do === 'publish')
+        this.show(statusOf(observed, this.transitions, step.cause, this.status, now));
+      if (step.do === 'wait') return;
       this.writes++;
       this.memory = { ...this.memory, ...step.memory };
-      // This throws on a transition that the lifecycle does not have.
-      if (step.do === 'enter') this.trail = extendTrail('owner', this.trail, step.to, step.cause, now).slice(-5);
-      if (step.do === 'enter' && step.to === 'starting') this.readings = {};
+      if (step.do === 'refreshProject') facts.isProjectRefreshed = true;
+      if (step.do === 'confirmCaches') facts.areCachesConfirmed = true;
+      if (step.do === 'enter') {
+        // This throws on a transition that the lifecycle does not have.
+        this.transitions = appendTransition('owner', this.transitions, step.to, step.cause, now).slice(-5);
+        this.tasks.clear();
+        if (step.to === 'starting') this.readings = {};
+      }
       if (step.do === 'createPod') {
         assert.equal(observed.phase, 'starting');
         const metadata = { ...step.pod.metadata, uid: `pod-${this.writes}`, creationTimestamp: now.toISOString() };
         Object.assign(this, { pod: { ...step.pod, metadata }, frozen: false });
       }
-      if (step.do === 'removePod') this.pod.metadata.deletionTimestamp = now.toISOString();
-      if (step.do === 'freeze' || step.do === 'thaw') {
-        this.frozen = step.do === 'freeze';
-        // The signal has been sent, and the leader may die before it notes that.
-        if (steps + 1 < budget) this.memory = { ...this.memory, processes: this.frozen ? 'frozen' : undefined };
+      if (step.do === 'delete') this.pod.metadata.deletionTimestamp = now.toISOString();
+      if (step.do === 'signal') {
+        assert.equal(this.status.processes, this.memory.processes, 'a signal is announced first');
+        this.frozen = step.signal === 'freeze';
+        this.tasks.set(step.task, { startedAt: now, endedAt: now, result: '' });
       }
     }
-    return undefined;
+    // What the leader had learned from its tasks dies with it.
+    this.tasks.clear();
   }
 
   show(status) {
@@ -117,7 +128,7 @@ const events = {
   crash: (model) => model.report(false, { terminated: { exitCode: 1 } }),
   evict: (model) => model.pod && (model.pod.metadata.deletionTimestamp = new Date(model.now).toISOString()),
   vanish: (model) => (model.pod = undefined),
-  sicken: (model) => (model.readings = { health: { failures: (model.readings.health?.failures ?? 0) + 2 } }),
+  failChecks: (model) => (model.readings = { health: { failures: (model.readings.health?.failures ?? 0) + 2 } }),
   idle: (model) => (model.readings = { isIdle: true }),
   crowd: (model) => (model.mayStart = !model.mayStart),
   wait: (model) => (model.now += 10_000),
@@ -145,7 +156,7 @@ test('from any edits, pod events and deaths, only legal steps come, the state as
     model.heal();
     assert.equal(model.writes, writes, 'nothing more is written');
   };
-  forAll(t, [fc.array(fc.tuple(event, fc.option(fc.nat(3), { freq: 2 })), { size: 'medium' })], property, 200);
+  forAll(t, [fc.array(fc.tuple(event, fc.option(fc.nat(4), { freq: 2 })), { size: 'medium' })], property, 200);
   for (const phase of ['queued', 'running', 'degraded', 'paused', 'stopped', 'failed']) t.true(seen.has(phase), phase);
 });
 
@@ -182,20 +193,43 @@ test('a ttl is a timer until it has passed, and one beyond the calendar never do
 
 test('whoever comes and goes, no more than maxRunning hold a place, and they get it in the order of their tickets', (t) => {
   forAll(t, [fc.nat(3), fc.array(fc.nat(7), { size: 'medium' })], (maxRunning, turns) => {
-    const line = new AdmissionQueue(() => {});
+    const queue = new AdmissionQueue(() => {});
     const [holders, waiting] = [new Set(), []];
     for (const turn of turns) {
       const member = { namespace: 'a', name: String(turn), uid: String(turn) };
-      const { mayStart, position, nextTicket } = line.standing(member, maxRunning);
+      const { mayStart, position, nextTicket } = queue.standing(member, maxRunning);
       if (holders.delete(turn)) {
-        line.settle(member, 'stopped');
+        queue.leave(member, 'stopped');
         continue;
       }
       if (!waiting.includes(turn)) waiting.push(turn);
       assert.equal(position, waiting.indexOf(turn) + 1);
       assert.equal(mayStart, holders.size + position <= maxRunning);
-      line.join(member, mayStart ? 'starting' : 'queued', nextTicket);
+      queue.join(member, mayStart ? 'starting' : 'queued', nextTicket);
       if (mayStart) holders.add(...waiting.splice(position - 1, 1));
     }
   });
+});
+
+test('a resume waits for a pause that is still on its way to the pod', (t) => {
+  const model = new Model();
+  model.heal();
+  events.pause(model);
+  model.reconcile(2);
+  model.tasks.set(decide(model.observe(), new Date(model.now)).task, { startedAt: new Date(model.now) });
+  events.run(model);
+  model.reconcile();
+  t.deepEqual([model.status.processes, model.tasks.size], ['thawing', 1]);
+  Object.assign(model.tasks.values().next().value, { endedAt: new Date(model.now), result: '' });
+  model.reconcile();
+  t.like(model.status, { phase: 'running', processes: undefined });
+});
+
+test('a transition is recorded before it is acted on or shown', (t) => {
+  const model = new Model();
+  model.reconcile(3);
+  const stepWith = (needsRecording) => decide({ ...model.observe(), needsRecording }, new Date(0)).do;
+  t.deepEqual([stepWith(true), stepWith(false)], ['record', 'createPod']);
+  model.reconcile();
+  t.deepEqual([stepWith(true), stepWith(false)], ['record', 'wait']);
 });

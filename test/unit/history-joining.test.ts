@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import test from 'ava';
 import * as fc from 'fast-check';
 import { lifecycle } from '../../src/api/lifecycle.ts';
-import { extendTrail, maxUnrecorded } from '../../src/controllers/devcontainer/history/transitions.ts';
+import { appendTransition, maxUnrecorded } from '../../src/controllers/devcontainer/history/transitions.ts';
 import { extendHistory } from '../../src/store/extend-history.ts';
 import { checkTransitions } from '../support/invariants.ts';
 import { forAll } from '../support/property.ts';
@@ -12,7 +12,7 @@ const now = new Date(0);
 function step(trail, choice) {
   const ways = lifecycle[trail.at(-1)?.to] ?? ['discovered'];
   const to = ways[choice % ways.length];
-  return extendTrail('u', trail, to, { reason: to === 'discovered' ? 'Created' : 'Test', message: '' }, now);
+  return appendTransition('u', trail, to, { reason: to === 'discovered' ? 'Created' : 'Test', message: '' }, now);
 }
 
 /** The stored history after the trail has been offered. */
@@ -65,12 +65,12 @@ test('past the limit of waiting transitions, one gap replaces the oldest', (t) =
 
 test('a DevContainer that exists again after its deletion was recorded is reopened by a gap', (t) => {
   const alive = record([], step(step([], 0), 1));
-  const closed = record(alive, extendTrail('u', alive, 'deleted', { reason: 'Deleted', message: '' }, now));
+  const closed = record(alive, appendTransition('u', alive, 'deleted', { reason: 'Deleted', message: '' }, now));
   t.like(record(closed, alive).at(-1), { seq: 4, from: 'deleted', to: 'starting', reason: 'HistoryGap' });
 });
 
 test('an illegal transition cannot be added', (t) => {
-  t.throws(() => extendTrail('u', step([], 0), 'paused', { reason: 'Test', message: '' }, now), {
+  t.throws(() => appendTransition('u', step([], 0), 'paused', { reason: 'Test', message: '' }, now), {
     message: /discovered to paused/,
   });
 });

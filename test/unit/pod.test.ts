@@ -5,13 +5,15 @@ import { shellWord } from '../../src/workspace/pod/text.ts';
 import { decidePreparation } from '../../src/workspace/preparation/decide.ts';
 import { preparedOn } from '../../src/workspace/preparation/record.ts';
 import { imageWith } from '../support/plans.ts';
-import { volumeWith, workspaceWith } from '../support/preparing.ts';
+import { observedWith, volumeWith, workspaceWith } from '../support/preparing.ts';
 import { forAll } from '../support/property.ts';
 
 function podFor(config, spec = {}, image?, found = {}) {
   const workspace = workspaceWith({ config: { image: 'base', ...config }, ...spec });
   const volume = volumeWith(workspace, { images: { dev: { name: 'base', config: image } }, ...found });
-  const pod = JSON.parse(JSON.stringify(decidePreparation({ workspace, volume, helpers: [] }, new Date()).pod.spec));
+  const pod = JSON.parse(
+    JSON.stringify(decidePreparation(observedWith(workspace, { volume }), new Date()).step.pod.spec),
+  );
   return { ...pod, dev: pod.containers[0], notices: preparedOn(volume).notices };
 }
 

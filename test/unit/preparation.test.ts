@@ -1,12 +1,20 @@
 import test from 'ava';
 import { stateOf } from '../../src/workspace/readiness/pod-state.ts';
-import { decidePreparation, spareHelper } from '../../src/workspace/preparation/decide.ts';
+import { decidePreparation } from '../../src/workspace/preparation/decide.ts';
+import { spareHelper } from '../../src/workspace/preparation/follow-helper.ts';
 import { preparedOn } from '../../src/workspace/preparation/record.ts';
-import { volumeWith, workspaceWith } from '../support/preparing.ts';
+import { observedWith, volumeWith, workspaceWith } from '../support/preparing.ts';
 
 const now = new Date('2030-01-01T00:01:00Z');
-const empty = { metadata: {} };
-const next = (workspace, volume?, ...helpers) => decidePreparation({ workspace, volume, helpers }, now);
+const empty = { metadata: {}, status: { phase: 'Bound' } };
+/** The log of a helper that failed has been read already. */
+const tasks = new Map([['failure uid', { result: { lastLines: 'the end' } }]]);
+
+/** The next step, or the failure. */
+function next(workspace, volume?, ...helpers) {
+  const progress = decidePreparation(observedWith(workspace, { volume, helpers, tasks }), now);
+  return progress.step ?? progress;
+}
 
 const cloned = workspaceWith({ git: { url: 'git@example.com:team/api.git' } });
 const built = workspaceWith({ config: { image: 'base', features: { tool: {} } } });
@@ -26,35 +34,54 @@ const ended = (terminated) => ({ phase: 'Failed', containerStatuses: [{ name: 'p
 
 test('only a clone, a build or a question about envFrom needs a helper pod', (t) => {
   const envFrom = [{ secretRef: { name: 's' } }];
-  t.deepEqual(next(workspaceWith({ config: { image: 'base' }, envFrom })), { do: 'inspect', image: 'base' });
-  for (const workspace of [cloned, built, workspaceWith({ config: { image: 'a${localEnv:B}' }, envFrom })]) {
-    t.is(next(workspace).do, 'createVolume');
+  for (const config of [{}, { runArgs: ['--init'] }, { name: '"secrets"' }])
+    t.like(next(workspaceWith({ config: { image: 'base', ...config }, envFrom })), {
+      do: 'inspectImage',
+      image: 'base',
+    });
+  const readers = [{ image: 'a${localEnv:B}' }, { image: '${localEnv:B}' }, { image: 'a', runArgs: ['-e', 'B'] }];
+  for (const workspace of [cloned, built, ...readers.map((config) => workspaceWith({ config, envFrom }))]) {
+    t.is(next(workspace).do, 'saveVolume');
     t.like(next(workspace, empty), { do: 'createHelper', pod: { metadata: { name: 'member.prepare' } } });
   }
 });
 
 for (const [what, status, expected, metadata] of [
-  ['succeeded', { phase: 'Succeeded' }, { do: 'collect' }],
+  ['succeeded', { phase: 'Succeeded' }, { do: 'readHelperResult' }],
   ['gave its reason', ended({ exitCode: 1, message: 'CloneFailed: no' }), { cause: { reason: 'CloneFailed' } }],
-  ['crashed', ended({ exitCode: 1 }), { cause: { reason: 'PrepareFailed' }, log: { container: 'prepare' } }],
-  ['ran out of memory', ended({ exitCode: 137, reason: 'OOMKilled' }), { do: 'fail', log: undefined }],
-  ['was killed', ended({ exitCode: 137 }), { do: 'removePod' }],
-  ['ended without a trace', { phase: 'Failed' }, { do: 'removePod' }],
-  ['was evicted', { phase: 'Failed', reason: 'Evicted' }, { do: 'removePod' }],
+  [
+    'crashed',
+    ended({ exitCode: 1 }),
+    {
+      cause: {
+        reason: 'PrepareFailed',
+        message:
+          'The container prepare exited with code 1. See kubectl logs member.prepare -c prepare, which ends:\nthe end\n',
+      },
+    },
+  ],
+  [
+    'ran out of memory',
+    ended({ exitCode: 137, reason: 'OOMKilled' }),
+    { how: 'terminal', cause: { message: "The helper ran out of memory: raise the ProjectConfig's build.resources." } },
+  ],
+  ['was killed', ended({ exitCode: 137 }), { do: 'delete' }],
+  ['ended without a trace', { phase: 'Failed' }, { do: 'delete' }],
+  ['was evicted', { phase: 'Failed', reason: 'Evicted' }, { do: 'delete' }],
   [
     'was just refused by its node',
     { phase: 'Failed', reason: 'OutOfcpu' },
-    { do: 'awaitHelper' },
+    { do: 'wait' },
     { creationTimestamp: now.toISOString() },
   ],
-  ['is of an earlier start', { phase: 'Succeeded' }, { do: 'removePod' }, { annotations: {} }],
+  ['is of an earlier start', { phase: 'Succeeded' }, { do: 'delete' }, { annotations: {} }],
   [
     'cannot be pulled',
     { containerStatuses: [{ state: { waiting: { reason: 'ErrImagePull' } } }] },
-    { do: 'awaitHelper', cause: { reason: 'ErrImagePull' } },
+    { do: 'wait', cause: { reason: 'ErrImagePull' } },
   ],
 ] as const) {
-  test(`a helper that ${what} leads to ${JSON.stringify(expected)}`, (t) => {
+  test(`a helper that ${what} leads to ${expected.do ?? 'a failure'}`, (t) => {
     t.like(next(cloned, empty, helperOf(cloned, empty, status, metadata)), expected);
   });
 }
@@ -65,8 +92,8 @@ test('what was found holds until the pin changes, and a damaged record is made a
   t.like(next({ ...workspace, attempt: 'later' }, volume), {
     pod: { metadata: { ownerReferences: [{ kind: 'Pool' }] } },
   });
-  t.is(next({ ...workspace, pin: 'other' }, volume).do, 'inspect');
-  t.is(next(workspace, { metadata: { annotations: { 'berth.dev/prepared': '{"pin": "pin"}' } } }).do, 'inspect');
+  t.is(next({ ...workspace, pin: 'other' }, volume).do, 'inspectImage');
+  t.is(next(workspace, { metadata: { annotations: { 'berth.dev/prepared': '{"pin": "pin"}' } } }).do, 'inspectImage');
 });
 
 test("another's build is awaited, a failure from before the start is replaced, and a new start looks again", (t) => {
@@ -75,9 +102,9 @@ test("another's build is awaited, a failure from before the start is replaced, a
   const running = helperOf(built, volume, { initContainerStatuses: [{ state: { running: {} } }] }, foreign);
   const failed = helperOf(built, volume, ended({ exitCode: 1 }), foreign);
   t.like(running, { metadata: { name: 'build.abc' }, spec: { nodeSelector: { 'kubernetes.io/arch': 'arm64' } } });
-  t.like(next(built, volume, running), { do: 'awaitHelper', cause: { reason: 'Building' } });
-  t.is(next(built, volume, failed).do, 'fail');
-  t.is(next(built, volumeWith(built, unbuilt, ['uid']), failed).do, 'removePod');
+  t.like(next(built, volume, running), { do: 'wait', cause: { reason: 'Building' } });
+  t.is(next(built, volume, failed).is, 'failed');
+  t.is(next(built, volumeWith(built, unbuilt, ['uid']), failed).do, 'delete');
   t.is(next({ ...built, attempt: 'later' }, volume).pod.metadata.name, 'member.prepare');
   t.is(spareHelper({ workspace: built, helpers: [running] }, 'over'), undefined);
 });

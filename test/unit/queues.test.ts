@@ -1,6 +1,8 @@
 import { setImmediate as tick } from 'node:timers/promises';
 import test from 'ava';
 import { RateLimiter } from '../../src/runtime/rate-limiter.ts';
+import { SingleFlight } from '../../src/kube/single-flight.ts';
+import { BackgroundTasks } from '../../src/runtime/background-tasks.ts';
 import { FairSemaphore } from '../../src/runtime/fair-semaphore.ts';
 import { WorkQueue } from '../../src/runtime/work-queue.ts';
 import { until } from '../support/wait.ts';
@@ -81,14 +83,14 @@ test('a group cannot take more than its slots, and whoever gives up waiting take
   t.deepEqual(new Set(started.slice(3)), new Set(['a4', 'b2']));
 });
 
-test('a budget gives one turn at a time, to each namespace in turn', async (t) => {
+test('a rate limiter gives one turn at a time, to each namespace in turn', async (t) => {
   const turns = [];
-  const budget = new RateLimiter(200, (key) => turns.push(budget.take(key) && key));
+  const limiter = new RateLimiter(200, (key) => turns.push(limiter.take(key) && key));
   t.deepEqual(
-    ['a/1', 'a/2', 'a/3', 'a/4', 'b/1'].map((key) => budget.take(key)),
+    ['a/1', 'a/2', 'a/3', 'a/4', 'b/1'].map((key) => limiter.take(key)),
     [true, false, false, false, false],
   );
-  budget.leave('a/3');
+  limiter.leave('a/3');
   t.deepEqual(
     await until(
       () => turns,
@@ -98,7 +100,7 @@ test('a budget gives one turn at a time, to each namespace in turn', async (t) =
   );
 });
 
-test('a long line of keys that wait for nothing lets timers run', async (t) => {
+test('a long queue of keys that wait for nothing lets timers run', async (t) => {
   let done = 0;
   const reconcile = async () => {
     for (const until = performance.now() + 1; performance.now() < until;);
@@ -111,4 +113,32 @@ test('a long line of keys that wait for nothing lets timers run', async (t) => {
   await queue.idle();
   t.is(done, 200);
   t.true((await doneAtTimer) < 100);
+});
+
+test('callers share a run, but never one that began before they asked', async (t) => {
+  const flight = new SingleFlight();
+  let runs = 0;
+  const ask = () => flight.run('key', async () => void (runs++, await tick())).then(() => runs);
+  const [first, ...later] = await Promise.all([ask(), ask(), ask(), ask()]);
+  t.true(first >= 1);
+  t.deepEqual(later, [2, 2, 2]);
+});
+
+test("one group's silent tasks delay no other group, a failure is kept for the retry, and a cancelled task is forgotten", async (t) => {
+  const tasks = new BackgroundTasks({ check() {}, signal: new AbortController().signal });
+  const [ended, signals] = [[], []];
+  const start = (owner, group, run) => tasks.start(owner, { id: 'task', group, run, onEnd: () => ended.push(owner) });
+  for (let index = 0; index < 100; index++)
+    start(`stuck-${index}`, 'a', (signal) => new Promise(() => signals.push(signal)));
+  start('other', 'b', () => Promise.reject(new Error('no')));
+  await until(() => ended.length);
+  t.deepEqual([ended, signals.length], [['other'], 64]);
+
+  start('other', 'b', async () => 'yes');
+  t.like(tasks.statesOf('other').get('task'), { error: 'no', endedAt: undefined });
+  await until(() => ended.length === 2);
+  t.like(tasks.statesOf('other').get('task'), { error: undefined, result: 'yes' });
+
+  tasks.cancel('stuck-0');
+  t.deepEqual([signals[0].aborted, tasks.statesOf('stuck-0').size], [true, 0]);
 });

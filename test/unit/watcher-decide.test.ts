@@ -5,7 +5,14 @@ import { isVerdict } from '../../src/api/watcher.ts';
 import { decide } from '../../src/controllers/watcher/decide.ts';
 import { gapAfter, nextDue, resolvePolicy } from '../../src/controllers/watcher/run/policy.ts';
 import { resume, spreadOut } from '../../src/controllers/watcher/history/merge.ts';
-import { abandon, begin, conclude, finishAttempt, openAttempt, wantedBy } from '../../src/controllers/watcher/run/run.ts';
+import {
+  abandon,
+  begin,
+  conclude,
+  finishAttempt,
+  openAttempt,
+  wantedBy,
+} from '../../src/controllers/watcher/run/run.ts';
 import { forAll } from '../support/property.ts';
 
 const wantedWith = (wait, host = 'a') =>

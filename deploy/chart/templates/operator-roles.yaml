@@ -22,7 +22,7 @@
   verbs: [get, list, watch, create, patch, delete]
 - apiGroups: [""]
   resources: [persistentvolumeclaims]
-  verbs: [get, list, watch, create, patch, delete] # It deletes only a pool's unclaimed members.
+  verbs: [get, list, watch, create, patch, delete] # It deletes for whenDeleted: Delete, and unclaimed members.
 # Over a WebSocket, exec is a get. From Kubernetes 1.35 it takes create as well.
 - apiGroups: [""]
   resources: [pods/exec]

@@ -21,17 +21,20 @@ export function deleteCommand(): Command {
 
 async function remove(target: Target, { ignoreNotFound }: Flags): Promise<void> {
   const { devContainers } = await import('../../api/devcontainer.ts');
-  const { controllerOf, pathOf, volumes } = await import('../../kube/objects.ts');
+  const { pathOf, volumes } = await import('../../kube/objects.ts');
   const { throwNotFound } = await import('../cluster/connection.ts');
   const { workspaceSelection } = await import('../workspace/logs.ts');
+  const { whenDeletedOf } = await import('../../controllers/devcontainer/volume/retention.ts');
   const { client, name } = target;
-  if (!(await client.get(devContainers, target)))
-    return ignoreNotFound ? undefined : throwNotFound(devContainers, target);
+  const object = await client.get(devContainers, target);
+  if (!object) return ignoreNotFound ? undefined : throwNotFound(devContainers, target);
   // A user who may not list volumes may still delete a workspace.
   const volume = (await client.list(volumes, workspaceSelection(target)).catch(() => undefined))?.items[0];
   await client.json({ method: 'DELETE', path: pathOf(devContainers, target) });
   const aboutFiles =
     volume &&
-    (controllerOf(volume) ? ', and its files with it' : `; its files stay in the volume ${volume.metadata.name}`);
+    (whenDeletedOf(object.spec.storage?.whenDeleted, volume) === 'Delete'
+      ? ', and its files with it'
+      : `; its files stay in the volume ${volume.metadata.name}`);
   console.log(`${name} is deleted${aboutFiles ?? ''}`);
 }

@@ -1,33 +1,48 @@
-/** What is left to do for a name that has no DevContainer. The API server is asked first, as the cache may lack one. */
+/** Deals with what a deleted DevContainer left under its name: its pods, and its volume. */
 import type { Logger } from 'pino';
-import { devContainers } from '../../api/devcontainer.ts';
-import { controllerOf, pods, volumes, type Ref } from '../../kube/objects.ts';
+import { devContainers, type DevContainer } from '../../api/devcontainer.ts';
+import { controllerOf, pods, volumes, type Pod, type Ref, type Volume } from '../../kube/objects.ts';
 import { StaleCache } from '../../runtime/loop.ts';
-import type { Cluster } from './act.ts';
+import type { WorkspaceTools } from '../../workspace/act.ts';
 import { nameLabel } from '../../workspace/labels.ts';
+import type { Tombstones } from './history/tombstones.ts';
 import { volumeOf } from './observe.ts';
-import { releaseOf } from '../../workspace/volume.ts';
+import { isDeletedWith, isLeftBehind, releasePatch, userOf } from './volume/retention.ts';
 
-export async function tidyUp(ref: Ref, cluster: Cluster, log: Logger): Promise<undefined> {
-  const { client, leadership } = cluster;
-  // The garbage collector would remove these too, but it can take half a minute to learn of a new CRD.
-  const orphans = cluster.pods
-    .labelled(ref.namespace, nameLabel, ref.name)
-    .filter(
-      (pod) =>
-        controllerOf(pod)?.kind === devContainers.kind &&
-        controllerOf(pod)?.name === ref.name &&
-        !pod.metadata.deletionTimestamp,
-    );
-  const volume = volumeOf(cluster, ref);
-  const release = volume && releaseOf(volume, new Date());
-  if (orphans.length === 0 && !release) return;
-  if (await client.get(devContainers, ref)) throw new StaleCache();
+type Tools = Pick<WorkspaceTools, 'client' | 'pods' | 'volumes'> & { tombstones: Tombstones; log: () => Logger };
 
-  leadership.check();
+/** `successor` is the DevContainer that has the name now, if any. It removes a leftover pod by itself. */
+export async function cleanUp(ref: Ref, successor: DevContainer | undefined, tools: Tools): Promise<void> {
+  const { client } = tools;
+  // The garbage collector would delete these too, but it can take half a minute to learn of a new CRD.
+  const orphans = successor ? [] : tools.pods.labelled(ref.namespace, nameLabel, ref.name).filter(isOwnedBy(ref.name));
+  const volume = volumeOf(tools, ref);
+  const leftVolume = volume && isLeftBehind(volume, successor?.metadata.uid) ? volume : undefined;
+  if (orphans.length === 0 && !leftVolume) return;
+  if ((await client.get(devContainers, ref))?.metadata.uid !== successor?.metadata.uid) throw new StaleCache();
+
   for (const pod of orphans) {
     await client.delete(pods, pod);
-    log.info('removed a pod of a deleted DevContainer');
+    tools.log().info('deleted a pod of a deleted DevContainer');
   }
-  if (release) cluster.volumes.remember(await client.patch(volumes, volume, release));
+  if (leftVolume) await deleteOrRetain(leftVolume, ref, tools);
+}
+
+/** If nobody can tell how the DevContainer's spec ended, the volume is retained. */
+async function deleteOrRetain(volume: Volume, ref: Ref, tools: Tools): Promise<void> {
+  const { client, tombstones, volumes: cache } = tools;
+  const uid = userOf(volume);
+  const final = uid && (await tombstones.finalStateOf({ ...ref, uid }));
+  if (!final || !isDeletedWith(final, volume))
+    return cache.remember(await client.patch(volumes, volume, releasePatch(new Date())));
+  const deleted = await client.delete(volumes, volume);
+  if (deleted?.metadata.deletionTimestamp) cache.remember(deleted);
+  tools.log().info({ volume: volume.metadata.name }, 'deleted the volume of a deleted DevContainer');
+}
+
+function isOwnedBy(name: string): (pod: Pod) => boolean {
+  return (pod) => {
+    const owner = controllerOf(pod);
+    return owner?.kind === devContainers.kind && owner.name === name && !pod.metadata.deletionTimestamp;
+  };
 }

@@ -1,52 +1,23 @@
-/** The decisions about a workspace whose pod is up: pause, health, idleness, and what a crash leads to. Pure. */
+/** The decisions about a DevContainer whose pod is up: pause and resume, idleness, health, and crashes. Pure. */
+import { backoff } from '../../backoff.ts';
 import type { Pod } from '../../kube/objects.ts';
 import type { Cause } from '../../runtime/conditions.ts';
-import { after, enter, fail, remember, replace, type Observed, type Step } from './step.ts';
-import { backoff } from '../../backoff.ts';
+import { awaitTask } from '../../workspace/tasks.ts';
+import { enter, fail, remember, replacePod, wait, type Action, type Observed, type Step } from './step.ts';
 
-/** After this long without a failure, earlier ones are forgotten. */
-const healthySpellMs = 10 * 60_000;
+/** After running this long without a failure, earlier restarts no longer count. */
+const resetRestartsAfterMs = 10 * 60_000;
 
-/** Each signal is announced in the status first, so a successor sends it again. */
-export function lookAfter(observed: Observed, pod: Pod, now: Date): Step {
+export function decideRunning(observed: Observed, pod: Pod, now: Date): Step {
   const { settings, phase, memory, owner } = observed;
-  const { processes } = memory;
-  if (settings.state === 'paused') {
-    if (processes === 'freezing') return { do: 'freeze' };
-    if (processes !== 'frozen') return remember({ processes: 'freezing', healthFailures: undefined });
-    return phase === 'paused' ? { do: 'wait' } : enter('paused', 'PauseRequested', 'Its processes are frozen.');
-  }
-  if (processes === 'thawing') return { do: 'thaw' };
-  if (processes) return remember({ processes: 'thawing' });
-  if (phase === 'paused') return enter('running', 'Resumed', 'Its processes run again.');
+  if (settings.state === 'paused') return pause(observed, pod, now);
+  if (memory.processes) return resume(observed, pod, now);
+  if (phase === 'paused') return enter('running', 'Resumed', 'Its processes are running again.');
   if (observed.isIdle) {
-    return enter('stopping', 'Idle', `Nobody has used it for ${settings.idleTimeout}.`, {
-      idleGeneration: owner.generation,
-    });
+    const message = `It has not been used for ${settings.idleTimeout}.`;
+    return enter('stopping', 'Idle', message, { idleGeneration: owner.generation });
   }
   return followHealth(observed, pod, now);
-}
-
-function followHealth(observed: Observed, pod: Pod, now: Date): Step {
-  const { settings, phase, since, memory, health: { failures = 0, problem = 'it failed before' } = {} } = observed;
-  if (failures > 0) {
-    const reason = 'HealthCheckFailed';
-    if (phase !== 'degraded')
-      return enter('degraded', reason, `The health check failed: ${problem}.`, { healthFailures: failures });
-    if (failures >= (settings.health?.failureThreshold ?? 3)) {
-      return afterCrash(
-        observed,
-        pod,
-        { reason, message: `The health check failed ${failures} times in a row: ${problem}.` },
-        now,
-      );
-    }
-    return failures === memory.healthFailures ? { do: 'wait' } : remember({ healthFailures: failures });
-  }
-  if (phase === 'degraded') return enter('running', 'Recovered', 'It is healthy again.', { healthFailures: undefined });
-  if (!memory.restarts) return { do: 'wait' };
-  const until = new Date(since.getTime() + healthySpellMs);
-  return until > now ? { do: 'wait', until } : remember({ restarts: 0 });
 }
 
 export function afterCrash(observed: Observed, pod: Pod, cause: Cause, now: Date): Step {
@@ -56,5 +27,62 @@ export function afterCrash(observed: Observed, pod: Pod, cause: Cause, now: Date
     return fail(observed, { reason: 'RestartsExhausted', message });
   }
   const delayMs = restarts === 0 ? 0 : backoff(restarts, 1000, 60_000);
-  return replace(cause, pod, { restarts: restarts + 1, retryAt: after(now, delayMs) });
+  return replacePod(pod, cause, { restarts: restarts + 1, retryAt: new Date(now.getTime() + delayMs).toISOString() });
+}
+
+function pause(observed: Observed, pod: Pod, now: Date): Step {
+  const { phase, memory } = observed;
+  if (memory.processes === 'frozen')
+    return phase === 'paused' ? wait : enter('paused', 'PauseRequested', 'Its processes are frozen.');
+  if (memory.processes !== 'freezing') return remember({ processes: 'freezing', healthFailures: undefined });
+  const outcome = sendSignal('freeze', observed, pod, now);
+  if ('step' in outcome) return outcome.step;
+  if (!outcome.result || phase === 'paused') return remember({ processes: 'frozen' });
+  const message = `These processes belong to another user and were not frozen: ${outcome.result}`;
+  return enter('paused', 'PartlyPaused', message, { processes: 'frozen' });
+}
+
+function resume(observed: Observed, pod: Pod, now: Date): Step {
+  if (observed.memory.processes !== 'thawing') return remember({ processes: 'thawing' });
+  const outcome = sendSignal('thaw', observed, pod, now);
+  return 'step' in outcome ? outcome.step : remember({ processes: undefined });
+}
+
+/** The result is the names of the processes that a freeze could not stop. */
+function sendSignal(
+  signal: 'freeze' | 'thaw',
+  observed: Observed,
+  pod: Pod,
+  now: Date,
+): { result: string } | { step: Step } {
+  const task = `signal ${signal} ${pod.metadata.uid} ${observed.owner.generation}`;
+  // One signal at a time, so that a quick pause and resume reach the pod in that order.
+  const isOtherRunning = observed.tasks
+    .entries()
+    .some(([id, { endedAt }]) => id.startsWith('signal ') && id !== task && !endedAt);
+  if (isOtherRunning) return { step: wait };
+  const action = { do: 'signal', task, signal } satisfies Action;
+  const failing = {
+    reason: signal === 'freeze' ? 'PauseFailed' : 'ResumeFailed',
+    message: 'Cannot signal its processes',
+  };
+  return awaitTask<string, typeof action>(action, observed, { failing }, now);
+}
+
+function followHealth(observed: Observed, pod: Pod, now: Date): Step {
+  const { settings, phase, since, memory, health: { failures = 0, problem = 'it failed before' } = {} } = observed;
+  if (failures > 0) {
+    const reason = 'HealthCheckFailed';
+    if (phase !== 'degraded')
+      return enter('degraded', reason, `The health check failed: ${problem}.`, { healthFailures: failures });
+    if (failures >= (settings.health?.failureThreshold ?? 3)) {
+      const message = `The health check failed ${failures} times in a row: ${problem}.`;
+      return afterCrash(observed, pod, { reason, message }, now);
+    }
+    return failures === memory.healthFailures ? wait : remember({ healthFailures: failures });
+  }
+  if (phase === 'degraded') return enter('running', 'Recovered', 'It is healthy again.', { healthFailures: undefined });
+  if (!memory.restarts) return wait;
+  const until = new Date(since.getTime() + resetRestartsAfterMs);
+  return until > now ? { do: 'wait', until } : remember({ restarts: 0 });
 }

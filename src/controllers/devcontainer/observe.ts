@@ -1,112 +1,128 @@
-/** Reads the caches into the one plain value that `decide` works from. */
-import { devContainers, restartAnnotation, type DevContainer } from '../../api/devcontainer.ts';
-import { pools, type Pool } from '../../api/pool.ts';
+/** Reads the caches and the controller's memory into the one plain value that `decide` works from. Changes nothing. */
+import { devContainers, restartAnnotation, type DevContainer, type Memory } from '../../api/devcontainer.ts';
+import type { Pool } from '../../api/pool.ts';
 import { projectConfigName, type ProjectConfig } from '../../api/project-config.ts';
+import { isStatusCurrent } from '../../api/staleness.ts';
 import type { Informer } from '../../kube/informer.ts';
-import { controllerOf, ownerReference, type Pod, type Ref, type Volume } from '../../kube/objects.ts';
+import { ownerReference, type Ref, type Volume } from '../../kube/objects.ts';
+import type { BackgroundTasks } from '../../runtime/background-tasks.ts';
 import type { Cause } from '../../runtime/conditions.ts';
 import { fingerprint } from '../../text.ts';
-import { claimAnnotations, currentClaim, specOver } from './claim/record.ts';
-import type { Entry } from './history/journal.ts';
-import { labelsFor, nameLabel } from '../../workspace/labels.ts';
-import { helperLabel } from '../../workspace/preparation/helper-pods.ts';
+import type { WorkspaceCaches } from '../../workspace/caches.ts';
+import { helperLabel, labelsFor, nameLabel } from '../../workspace/labels.ts';
+import { observeWorkspace } from '../../workspace/observe.ts';
 import { settingsOf, type OperatorSettings } from '../../workspace/settings.ts';
-import type { Observed, Pooled } from './step.ts';
-import { lastChange } from './history/transitions.ts';
 import { podNameOf, volumeName } from '../../workspace/volume.ts';
+import type { Workspace } from '../../workspace/workspace.ts';
+import type { AdmissionQueue } from './admission-queue.ts';
+import { claimAnnotations, currentClaim, mergeWithTemplate } from './claim/record.ts';
+import type { Entry, Journal } from './history/journal.ts';
+import { lastChange } from './history/transitions.ts';
+import type { HealthMonitor } from './monitor/health-monitor.ts';
+import type { MonitorTarget } from './monitor/target.ts';
+import type { Facts, Observed, Pooled } from './step.ts';
+import { retentionAnnotations } from './volume/retention.ts';
 
-export interface Caches {
-  pods: Informer<Pod>;
-  volumes: Informer<Volume>;
+export interface Sources extends WorkspaceCaches {
   pools: Informer<Pool>;
   projects: Informer<ProjectConfig>;
   options: OperatorSettings;
+  journal: Journal;
+  admission: AdmissionQueue;
+  monitor: HealthMonitor;
+  tasks: BackgroundTasks;
 }
 
-/** A volume is found by its label, because one from a pool keeps the member's name. */
-export function volumeOf({ volumes }: Pick<Caches, 'volumes'>, { namespace, name }: Ref): Volume | undefined {
-  const all = volumes.labelled(namespace, nameLabel, name);
-  return all.length > 1
-    ? all.toSorted((a, b) => a.metadata.creationTimestamp.localeCompare(b.metadata.creationTimestamp))[0]
-    : all[0];
-}
-
-/** A pod is named after its volume. */
-export function podRefOf(caches: Pick<Caches, 'volumes' | 'pods'>, { namespace, name }: Ref): Ref {
-  const volume = volumeOf(caches, { namespace, name });
-  const pod = volume
-    ? undefined
-    : caches.pods.labelled(namespace, nameLabel, name).find(({ metadata }) => !metadata.labels![helperLabel]);
-  return { namespace, name: volume ? podNameOf(volume) : (pod?.metadata.name ?? name) };
-}
-
-export async function observe(
-  { metadata, spec }: DevContainer,
-  { transitions, memory }: Entry,
-  caches: Caches,
-): Promise<Observed> {
+export function observe(object: DevContainer, entry: Entry, facts: Partial<Facts>, sources: Sources): Observed {
+  const { metadata, spec, status } = object;
   const { namespace, name, uid } = metadata;
-  const podRef = podRefOf(caches, metadata);
-  let pod = caches.pods.get(podRef);
-  // A cache can lack a pod that exists, so the API server is asked before a pod counts as gone.
-  if (memory.podUid && memory.podUid !== pod?.metadata.uid) pod = await caches.pods.readLive(podRef);
-  const volume = volumeOf(caches, metadata);
-  const project = caches.projects.get({ namespace, name: projectConfigName })?.spec;
+  const { transitions, memory } = entry;
+  const volume = volumeOf(sources, metadata);
+  const project = sources.projects.get({ namespace, name: projectConfigName })?.spec;
   const restart = metadata.annotations?.[restartAnnotation] ?? memory.observedRestart;
-
-  // Waking a workspace is no restart: it comes back as it was, whatever is half-edited in its checkout.
-  const isRestarted = restart !== memory.observedRestart && memory.idleGeneration === undefined;
-  const pinned = (isRestarted ? restart : (memory.pinnedRestart ?? memory.observedRestart)) ?? '';
+  const resolvedFor = restartThatResolves(restart, memory);
 
   let pooled: Pooled | undefined;
   if (spec.poolRef) {
     const pool = spec.poolRef.name;
-    const claim = currentClaim(uid, fingerprint([pool, pinned]), caches.pools.get({ namespace, name: pool }), volume);
-    pooled = { pool, own: spec, claim, template: settingsOf(claim?.template ?? {}, project, caches.options) };
+    const key = fingerprint([pool, resolvedFor]);
+    const claim = currentClaim(uid, key, sources.pools.get({ namespace, name: pool }), volume);
+    pooled = { pool, ownSpec: spec, claim, template: settingsOf(claim?.template ?? {}, project, sources.options) };
   }
-  const settings = settingsOf(pooled ? specOver(pooled.claim?.template, spec) : spec, project, caches.options);
-  const pin = fingerprint([uid, settings.podHash, pinned]);
-  const podOwner = pod && controllerOf(pod);
-  return {
+  const fullSpec = pooled ? mergeWithTemplate(spec, pooled.claim?.template) : spec;
+  const settings = settingsOf(fullSpec, project, sources.options);
+  const policy = { own: spec.storage?.whenDeleted, withDefaults: settings.storage.whenDeleted };
+  const pin = fingerprint([uid, settings.podHash, resolvedFor]);
+  const workspace: Workspace = {
+    namespace,
+    name: podNameFor(sources, metadata, volume),
+    owner: ownerReference(devContainers, metadata),
+    labels: labelsFor(name),
+    claimName: volume?.metadata.name ?? volumeName(name),
+    volumeMetadata: {
+      annotations: { ...claimAnnotations(pooled?.claim), ...retentionAnnotations(uid, policy, volume) },
+    },
+    folder: pooled?.pool ?? name,
+    settings,
+    pin,
+    attempt: fingerprint([pin, lastChange(transitions)?.id]),
+  };
+  const since = new Date(lastChange(transitions)?.at ?? metadata.creationTimestamp);
+  const found = observeWorkspace({ workspace, volume, since, tasks: sources.tasks.statesOf(uid), facts }, sources);
+  const isPodMissing = memory.podUid !== undefined && memory.podUid !== found.pod?.metadata.uid;
+
+  const observed: Observed = {
+    ...found,
+    facts,
     owner: metadata,
     settings,
-    restart,
-    pinnedRestart: pinned === (restart ?? '') ? undefined : pinned,
-    pooled,
-    obstacle: pooled && obstacleOf(pooled),
-    volumeAnnotations: claimAnnotations(pooled?.claim),
-    maxRunning: project?.maxRunning,
-    workspace: {
-      namespace,
-      name: volume ? podRef.name : name,
-      owner: ownerReference(devContainers, metadata),
-      labels: labelsFor(name),
-      claimName: volume?.metadata.name ?? volumeName(name),
-      folder: pooled?.pool ?? name,
-      settings,
-      pin,
-      attempt: fingerprint([pin, lastChange(transitions)?.id]),
-    },
-    helpers: caches.pods.labelled(namespace, helperLabel),
+    ownWhenDeleted: policy.own,
     phase: transitions.at(-1)?.to,
-    since: new Date(lastChange(transitions)?.at ?? metadata.creationTimestamp),
     memory,
-    pod: podOwner?.uid === uid ? pod : undefined,
-    member: volume && podOwner?.kind === pools.kind ? pod : undefined,
-    leftover: pod && podOwner?.uid !== uid && isLeftover(pod, name) ? pod : undefined,
-    volume,
+    restart,
+    pinnedRestart: resolvedFor === (restart ?? '') ? undefined : resolvedFor,
+    pooled,
+    poolProblem: pooled && poolProblemOf(pooled),
+    standing: sources.admission.standing(entry, project?.maxRunning),
+    isPodUnconfirmed: isPodMissing && facts.livePod?.name !== workspace.name,
+    isInherited: entry.isInherited === true,
+    needsRecording: sources.journal.differs(entry) && facts.offeredId !== transitions.at(-1)?.id,
+    isStatusStale: !isStatusCurrent(devContainers.kind, object),
+    publishedProcesses: status.processes,
   };
+  return Object.assign(observed, sources.monitor.readingsOf(monitorTargetOf(observed)));
 }
 
-function obstacleOf({ pool, own, claim }: Pooled): Cause | undefined {
+/** A volume is found by its label, because one from a pool keeps the member's name. Of several, the oldest counts. */
+export function volumeOf({ volumes }: Pick<Sources, 'volumes'>, { namespace, name }: Ref): Volume | undefined {
+  const all = volumes.labelled(namespace, nameLabel, name);
+  return all.toSorted((a, b) => a.metadata.creationTimestamp.localeCompare(b.metadata.creationTimestamp))[0];
+}
+
+export function monitorTargetOf({ owner, phase, pod, memory, settings }: Observed): MonitorTarget {
+  const { health, idleTimeout, state } = settings;
+  const isUp = (phase === 'running' || phase === 'degraded') && state === 'running' && !memory.processes;
+  return { owner, pod: isUp ? pod : undefined, health, idleTimeout, recordedFailures: memory.healthFailures };
+}
+
+/** A pod is named after its volume. A claimed member's pod can outlive that volume, and is then found by its label. */
+function podNameFor({ pods }: Sources, { namespace, name }: Ref, volume: Volume | undefined): string {
+  if (volume) return podNameOf(volume);
+  const pod = pods.labelled(namespace, nameLabel, name).find(({ metadata }) => !metadata.labels![helperLabel]);
+  return pod?.metadata.name ?? name;
+}
+
+/**
+ * The value of the restart annotation for which the configuration is resolved. Waking from idleness is no restart: the
+ * workspace comes back as it was, whatever is half-edited in its checkout.
+ */
+function restartThatResolves(restart: string | undefined, memory: Memory): string {
+  const isRestarted = restart !== memory.observedRestart && memory.idleGeneration === undefined;
+  return (isRestarted ? restart : (memory.pinnedRestart ?? memory.observedRestart)) ?? '';
+}
+
+function poolProblemOf({ pool, ownSpec, claim }: Pooled): Cause | undefined {
   if (!claim) return { reason: 'PoolNotFound', message: `There is no DevContainerPool ${pool} in this namespace.` };
-  if (!own.git || claim.template.git) return undefined;
+  if (!ownSpec.git || claim.template.git) return undefined;
   return { reason: 'InvalidSpec', message: `git is set, but the template of the pool ${pool} has no repository.` };
-}
-
-/** Made by Berth for this name, and now either nobody's or a deleted DevContainer's. */
-function isLeftover(pod: Pod, name: string): boolean {
-  return (
-    pod.metadata.labels?.[nameLabel] === name && (controllerOf(pod)?.kind ?? devContainers.kind) === devContainers.kind
-  );
 }

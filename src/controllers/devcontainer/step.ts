@@ -1,77 +1,92 @@
-/** What `decide` is told, and what it can answer. */
-import type { V1OwnerReference } from '@kubernetes/client-node';
-import { devContainers, type DevContainerSpec, type Memory } from '../../api/devcontainer.ts';
+/** What `decide` is told about a DevContainer, and what it can answer. */
+import type { DevContainerSpec, Memory } from '../../api/devcontainer.ts';
 import type { Phase } from '../../api/lifecycle.ts';
 import type { Metadata, Pod } from '../../kube/objects.ts';
 import type { Cause } from '../../runtime/conditions.ts';
+import type { ObservedWorkspace } from '../../workspace/observe.ts';
+import type { Settings } from '../../workspace/settings.ts';
+import type { Wait, WorkspaceAction, WorkspaceFacts } from '../../workspace/steps.ts';
+import type { QueueStanding } from './admission-queue.ts';
 import type { Claim } from './claim/record.ts';
 import type { Readings } from './monitor/target.ts';
-import type { Standing } from './admission-queue.ts';
-import type { PreparationAction, Preparing } from '../../workspace/preparation/decide.ts';
-import type { Settings } from '../../workspace/settings.ts';
 
+/** What the steps of one reconcile have learned. */
+export interface Facts extends WorkspaceFacts {
+  areCachesConfirmed: boolean;
+  isProjectRefreshed: boolean;
+  /** The id of the last transition that was offered to the database, whether or not the commit succeeded. */
+  offeredId: string;
+  /** The pool had no member that this DevContainer could take. */
+  hasNoMember: boolean;
+  /** The cluster refused to grow the volume to this size. */
+  refusedSize: string;
+}
+
+/** What there is to know about a DevContainer with a `poolRef`. */
 export interface Pooled {
   pool: string;
-  /** The spec as it was written, without the template. */
-  own: DevContainerSpec;
+  /** The spec as it was written, without the pool's template. */
+  ownSpec: DevContainerSpec;
   /** Unset if the pool does not exist, and nothing was ever taken from it. */
   claim?: Claim;
+  /** The settings of the pool's members. */
   template: Settings;
 }
 
-export interface Observed extends Preparing, Readings {
+export interface Observed extends ObservedWorkspace, Readings {
+  facts: Partial<Facts>;
+  /** The DevContainer's metadata. */
   owner: Metadata;
   settings: Settings;
+  /** What the spec itself says about `storage.whenDeleted`. */
+  ownWhenDeleted?: Settings['storage']['whenDeleted'];
+  phase?: Phase;
+  memory: Memory;
   /** The latest value that the restart annotation had. */
   restart?: string;
-  /** Set when that value only woke it: the one before, to which what was resolved belongs. */
+  /**
+   * Waking from idleness keeps the previous image. When `restart` only woke the workspace, this is the earlier value of
+   * the annotation, for which that image was resolved.
+   */
   pinnedRestart?: string;
-  phase?: Phase;
-  /** When the phase was entered. */
-  since: Date;
-  memory: Memory;
-  /** This DevContainer's own pod. */
-  pod?: Pod;
-  /** A pod that Berth made for an earlier DevContainer of the same name. */
-  leftover?: Pod;
-  /** The pod of a claimed member, while its pool still owns it. */
-  member?: Pod;
   pooled?: Pooled;
-  /** Why no pod can be made for now. */
-  obstacle?: Cause;
-  /** What the volume should say. */
-  volumeAnnotations?: Record<string, string>;
-  maxRunning?: number;
-  standing?: Standing;
+  /** Why the pool's template is unknown or unusable, so that no pod can be created. */
+  poolProblem?: Cause;
+  standing: QueueStanding;
+  /** The cache lacks the pod that is remembered, and the API server has not been asked about it yet. */
+  isPodUnconfirmed: boolean;
+  /** The phase was taken over from another leader, whose caches may have been ahead of this one's. */
+  isInherited: boolean;
+  /** The database is up, and lacks transitions that have not been offered to it yet. */
+  needsRecording: boolean;
+  /** The DevContainer was created, edited or restarted since its status was last written. */
+  isStatusStale: boolean;
+  /** The value of `processes` in the status as it was last written. */
+  publishedProcesses?: Memory['processes'];
 }
 
-export interface Rest {
-  do: 'wait';
-  /** What it is waiting for, where that says more than the last transition does. */
-  waiting?: Cause;
-  /** Set when the cause is only to be found in the Events of this object. */
-  askEventsOf?: Metadata;
-  until?: Date;
-}
-
-/** Steps that change only what the controller knows. `memory` is laid over what it remembered. */
+/** A step that changes only what the controller knows. `memory` is laid over what it remembered. */
 export type Note = { do: 'enter'; to: Phase; cause: Cause; memory?: Memory } | { do: 'remember'; memory: Memory };
 
-/** Steps that change the cluster. */
-export type Action =
-  | PreparationAction
-  | { do: 'setVolumeOwners'; owners: V1OwnerReference[] }
-  | { do: 'reclaimVolume' }
-  | { do: 'growVolume'; size: string }
-  | { do: 'annotateVolume' }
-  | { do: 'claim'; otherwise: Step }
-  | { do: 'adoptPod'; pod: Pod }
-  | { do: 'fit' }
-  | { do: 'expire' }
-  | { do: 'freeze' }
-  | { do: 'thaw' };
+/** A step that reads or writes what the controller keeps about the DevContainer. */
+export type Bookkeeping =
+  Note | { do: 'confirmCaches' } | { do: 'refreshProject' } | { do: 'record' } | { do: 'publish' } | { do: 'expire' };
 
-export type Step = Rest | Note | Action;
+/** A step that reads or changes the workspace. */
+export type Action =
+  | WorkspaceAction
+  | { do: 'readPod' }
+  | { do: 'patchVolume'; patch: object }
+  | { do: 'growVolume'; size: string }
+  | { do: 'claimMember' }
+  | { do: 'adoptPod'; pod: Pod }
+  // These start a background task.
+  | { do: 'customizeMember'; task: string }
+  | { do: 'signal'; task: string; signal: 'freeze' | 'thaw' };
+
+export type Step = Wait | Bookkeeping | Action;
+
+export const wait: Wait = { do: 'wait' };
 
 export function enter(to: Phase, reason: string, message: string, memory?: Memory): Note {
   return { do: 'enter', to, cause: { reason, message }, memory };
@@ -82,18 +97,17 @@ export function remember(memory: Memory): Note {
 }
 
 export function fail(observed: Observed, { reason, message }: Cause): Note {
-  const { owner, workspace } = observed;
-  const memory = { ...retire(), failedGeneration: owner.generation, ...restartObserved(observed) };
-  const advice = workspace.owner.kind === devContainers.kind ? 'Edit the spec, or restart it, to try again.' : '';
-  return enter('failed', reason, `${message}${message.endsWith('\n') ? '' : ' '}${advice}`.trimEnd(), memory);
+  const memory = { ...forgetPod(), failedGeneration: observed.owner.generation, ...restartObserved(observed) };
+  const separator = message.endsWith('\n') ? '' : ' ';
+  return enter('failed', reason, `${message}${separator}Edit the spec, or restart it, to try again.`, memory);
 }
 
-export function replace(cause: Cause, pod: Pod, memory: Memory): Note {
-  return { do: 'enter', to: 'starting', cause, memory: { ...retire(pod), ...memory } };
+export function replacePod(pod: Pod, cause: Cause, memory?: Memory): Note {
+  return { do: 'enter', to: 'starting', cause, memory: { ...forgetPod(pod), ...memory } };
 }
 
-/** Forgets all that was about the last pod or the wait for one, and marks it for removal if it is still there. */
-export function retire(pod?: Pod): Memory {
+/** Clears all that is remembered about the last pod or the wait for one. `retired` is then deleted, if it is given. */
+export function forgetPod(retired?: Pod): Memory {
   return {
     podUid: undefined,
     processes: undefined,
@@ -102,21 +116,15 @@ export function retire(pod?: Pod): Memory {
     idleGeneration: undefined,
     healthFailures: undefined,
     ticket: undefined,
-    retiredPodUid: pod?.metadata.uid,
+    retiredPodUid: retired?.metadata.uid,
   };
+}
+
+export function isRestartRequested({ restart, memory }: Observed): boolean {
+  return restart !== memory.observedRestart;
 }
 
 /** Notes that the restart annotation has been acted on. */
 export function restartObserved({ restart, pinnedRestart }: Observed): Memory {
   return { observedRestart: restart, pinnedRestart };
-}
-
-export function after(now: Date, ms: number): string {
-  return new Date(now.getTime() + ms).toISOString();
-}
-
-/** When to look again at something that sends no event: soon at first, and less often the longer it lasts. */
-export function nextLook(since: Date, now: Date): Date {
-  const age = now.getTime() - since.getTime();
-  return new Date(now.getTime() + Math.min(Math.max(age / 4, 1000), 15_000));
 }

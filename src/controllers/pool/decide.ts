@@ -1,112 +1,84 @@
-/** How many members a pool makes, which it gives up, and what it says of itself. Pure. */
-import type { Pool, PoolStatus } from '../../api/pool.ts';
-import { maxMessageLength } from '../devcontainer/history/transitions.ts';
-import { conditionsOf, type Cause } from '../../runtime/conditions.ts';
-import { clip } from '../../text.ts';
-import { backoff } from '../../backoff.ts';
+/** The next step for one pool: which members it creates, advances and discards. Pure. */
+import { earliest } from '../../runtime/loop.ts';
+import { progressOf } from '../../workspace/decide.ts';
+import type { Failed, Wait } from '../../workspace/steps.ts';
+import { afterFailure, backoffOf, type Backoff } from './backoff.ts';
+import type { Summary } from './status.ts';
+import type { Action, Member, Observed, Step } from './step.ts';
 
-export interface Member {
-  name: string;
-  createdAt: Date;
-  /** Whether it is from today's template. */
-  isCurrent: boolean;
-  isAvailable: boolean;
+/** At most this many are created in one reconcile, so that a large pool shows its progress and leaves room for claims. */
+const batchSize = 32;
+
+export function decide(observed: Observed, now: Date): Step {
+  const { pool, templateHash, members, strays, facts } = observed;
+  // A cache that lacks members would have the pool create them all again.
+  if (!facts.isCounted) return { do: 'countMembers' };
+  const backoff = facts.published?.backoff ?? backoffOf(pool, templateHash, members);
+  const { keep, surplus, missing } = plan(pool.spec.size, members, backoff, now);
+
+  const isNewSpec = pool.status.observedGeneration !== pool.metadata.generation;
+  if (isNewSpec && !facts.isProjectRefreshed) return { do: 'refreshProject' };
+  if (missing > 0 && !facts.newNames) return { do: 'nameMembers', count: missing };
+  const { steps, failed, waits } = progressOfMembers(keep, now);
+  if (steps.length > 0) return { do: 'advanceMembers', steps };
+
+  const summary = summaryOf(templateHash, keep, failed, backoff);
+  const failure = [...failed].find(([member, { how }]) => how !== 'lost' || wasRefusedByNode(member))?.[1];
+  if (failure && !facts.published) {
+    // The failure is in the status before its member is discarded, so that no crash can skip the backoff.
+    const next = afterFailure(pool.status, templateHash, backoff, failure.cause, now);
+    return { do: 'publishFailure', summary: { ...summary, backoff: next } };
+  }
+  // A failed member is discarded, not restarted.
+  if (surplus.length + failed.size > 0) return { do: 'discardMembers', members: [...surplus, ...failed.keys()] };
+  if (strays.length > 0) return { do: 'removeStrays' };
+
+  const { cause, eventsOf } = waits.find((wait) => wait.cause ?? wait.eventsOf) ?? {};
+  const retryAt = backoff && backoff.retryAt > now ? backoff.retryAt : undefined;
+  return { do: 'wait', cause, eventsOf, until: earliest(retryAt, ...waits.map(({ until }) => until)), summary };
 }
 
-/** Members that failed in a row, and why the last one did. */
-export interface Trouble extends Cause {
-  failures: number;
-  retryAt: Date;
-}
-
-export interface Plan<T> {
-  keep: T[];
-  discard: T[];
-  create: number;
-}
-
-/** So many at a time, so that a large pool shows its progress and leaves room for claims. */
-const batch = 32;
-const firstRetryMs = 2000;
-const longestRetryMs = 10 * 60_000;
-
-export function decide<T extends Member>(size: number, members: T[], trouble: Trouble | undefined, now: Date): Plan<T> {
+/** Which members stay, which are too many or too old, and how many to create. */
+export function plan<T extends Pick<Member, 'isCurrent' | 'isAvailable'>>(
+  size: number,
+  members: T[],
+  backoff: Backoff | undefined,
+  now: Date,
+): { keep: T[]; surplus: T[]; missing: number } {
   const current = members.filter(({ isCurrent }) => isCurrent);
-  const best = current.toSorted((a, b) => Number(b.isAvailable) - Number(a.isAvailable));
-  const keep = best.slice(0, size);
-  const discard = [...members.filter(({ isCurrent }) => !isCurrent), ...best.slice(size)];
+  const availableFirst = current.toSorted((a, b) => Number(b.isAvailable) - Number(a.isAvailable));
+  const keep = availableFirst.slice(0, size);
+  const surplus = [...members.filter(({ isCurrent }) => !isCurrent), ...availableFirst.slice(size)];
   // A template that fails is tried with one member at a time.
-  const mayTry = trouble && now >= trouble.retryAt && keep.every(({ isAvailable }) => isAvailable);
-  return { keep, discard, create: Math.min(size - keep.length, trouble ? Number(mayTry) : batch) };
+  const mayRetry = backoff && now >= backoff.retryAt && keep.every(({ isAvailable }) => isAvailable);
+  return { keep, surplus, missing: Math.min(size - keep.length, backoff ? Number(mayRetry) : batchSize) };
 }
 
-/** The trouble that the status remembers, unless the template has been edited or has worked since. */
-export function troubleOf({ spec, status }: Pool, templateHash: string, members: Member[]): Trouble | undefined {
-  const { failures, reason = '', message = '' } = status;
-  const isStalled = status.conditions?.some((it) => it.type === 'Stalled' && it.status === 'True');
-  if (!failures || !isStalled || status.templateHash !== templateHash) return undefined;
-  const retryAt = new Date(status.retryAt!);
-  const working = members.filter(({ isAvailable }) => isAvailable);
-  // Creation times are whole seconds.
-  const hasRecovered = working.some(({ createdAt }) => createdAt.getTime() + 1000 > retryAt.getTime());
-  return hasRecovered || working.length >= spec.size ? undefined : { failures, retryAt, reason, message };
+interface MembersProgress {
+  steps: Extract<Action, { do: 'advanceMembers' }>['steps'];
+  failed: Map<Member, Failed>;
+  waits: Wait[];
 }
 
-/** Members that were made together and fail together count once. One that was ready for a moment clears no count. */
-export function afterFailure(
-  before: PoolStatus,
-  templateHash: string,
-  trouble: Trouble | undefined,
-  cause: Cause,
-  now: Date,
-): Trouble {
-  if (trouble && now < trouble.retryAt) return trouble;
-  const isRecent =
-    before.templateHash === templateHash && now.getTime() - Date.parse(before.retryAt ?? '') < longestRetryMs;
-  const failures = (trouble?.failures ?? (isRecent ? before.failures! : 0)) + 1;
-  return {
-    ...cause,
-    failures,
-    retryAt: new Date(now.getTime() + backoff(failures, firstRetryMs, longestRetryMs)),
-  };
+function progressOfMembers(members: Member[], now: Date): MembersProgress {
+  const found: MembersProgress = { steps: [], failed: new Map(), waits: [] };
+  for (const member of members) {
+    const progress = member.starting && progressOf(member.starting, now);
+    if (progress?.is === 'failed') found.failed.set(member, progress);
+    if (progress?.is !== 'pending') continue;
+    if (progress.step.do === 'wait') found.waits.push(progress.step);
+    else found.steps.push({ member: member.starting!, action: progress.step });
+  }
+  return found;
 }
 
-export interface Stock {
-  templateHash: string;
-  members: number;
-  available: number;
-  trouble?: Trouble;
-  /** What holds up a member that has not failed. */
-  waiting?: Cause;
+/** A pod that was merely deleted says nothing about the template. One that its node refuses does. */
+function wasRefusedByNode({ starting }: Member): boolean {
+  return starting?.pod?.status?.phase === 'Failed' && !starting.pod.metadata.deletionTimestamp;
 }
 
-export function statusOf(
-  { metadata, spec, status }: Pool,
-  { trouble, waiting, ...counts }: Stock,
-  now: Date,
-): PoolStatus {
-  const isFull = counts.available === spec.size && !trouble;
-  const progress = {
-    reason: isFull ? 'Full' : 'Filling',
-    message: `${counts.available} of ${spec.size} members are ready.`,
-  };
-  const { reason, message } = trouble ?? waiting ?? progress;
-  // A refusal quotes the name that was tried, which is new each time. Each new status would cause another try.
-  const steady =
-    waiting && !trouble ? message.replaceAll(new RegExp(`(${metadata.name})-[0-9a-f]{8}`, 'g'), '$1-…') : message;
-  const cause = { reason, message: clip(steady, maxMessageLength) };
-  const earlier = status.templateHash === counts.templateHash ? status : undefined;
-  const states = [
-    { type: 'Ready', holds: isFull, ...cause },
-    { type: 'Reconciling', holds: !isFull && !trouble, ...cause },
-    { type: 'Stalled', holds: trouble !== undefined, ...cause },
-  ];
-  return {
-    observedGeneration: metadata.generation!,
-    ...counts,
-    ...cause,
-    failures: trouble?.failures ?? earlier?.failures,
-    retryAt: trouble?.retryAt.toISOString() ?? earlier?.retryAt,
-    conditions: conditionsOf(states, status.conditions, metadata.generation!, now),
-  };
+function summaryOf(templateHash: string, keep: Member[], failed: Map<Member, Failed>, backoff?: Backoff): Summary {
+  const existing = keep.filter((member) => member.volume && !failed.has(member));
+  const available = existing.filter(({ isAvailable }) => isAvailable).length;
+  return { templateHash, members: existing.length, available, backoff };
 }

@@ -16,7 +16,17 @@ import { decide, type Step } from './decide.ts';
 import { Prober, type ProberTools } from './probing/prober.ts';
 import { problemOf } from './problem.ts';
 import { isAhead, shownIn, spreadOut } from './history/merge.ts';
-import { abandon, begin, conclude, deleted, finishAttempt, isOpen, openAttempt, retire, superseded } from './run/run.ts';
+import {
+  abandon,
+  begin,
+  conclude,
+  deleted,
+  finishAttempt,
+  isOpen,
+  openAttempt,
+  retire,
+  superseded,
+} from './run/run.ts';
 import { wantedBy, type Wanted } from './run/run.ts';
 import { isMereProgress, saysRecorded, showsProgress, statusOf } from './status.ts';
 import { FairSemaphore } from '../../runtime/fair-semaphore.ts';

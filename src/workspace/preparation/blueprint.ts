@@ -11,6 +11,7 @@ import { podNotices } from '../pod/notices.ts';
 import type { Settings } from '../settings.ts';
 import type { Workspace } from '../workspace.ts';
 import type { Prepared } from './record.ts';
+import { DefinitionError } from '../../definition/error.ts';
 
 const maxNotices = 40;
 
@@ -23,7 +24,7 @@ export interface Blueprint {
 
 export const nothingFound: Findings = { files: {}, variables: [], images: {}, notices: [] };
 
-/** The variables that are plain text. Only a pod knows the others. */
+/** The variables whose values the spec spells out. The values of the others are known only inside a pod. */
 export function knownVariables({ env = [] }: Settings): Record<string, string> {
   const known = env.filter(({ value = '', valueFrom }) => !valueFrom && !/\$[$(]/.test(value));
   return Object.fromEntries(known.map(({ name, value = '' }) => [name, value]));
@@ -45,11 +46,17 @@ export function sourcesOf({ namespace, folder, settings }: Workspace, found: Fin
 
 /** The image of a workspace that needs no helper pod: nothing to clone, to build, or to learn from `envFrom`. */
 export function directImageOf(workspace: Workspace): string | undefined {
-  const { git, envFrom, config } = workspace.settings;
-  if (git || (envFrom?.length && /\$\{(localEnv|env):|"(runArgs|secrets)"/.test(JSON.stringify(config))))
-    return undefined;
-  const { dev, missing } = planOf(sourcesOf(workspace, nothingFound));
-  return missing.length === 0 ? imageToPull(dev.source) : undefined;
+  const { git, env = [], envFrom = [] } = workspace.settings;
+  if (git) return undefined;
+  try {
+    const { dev, missing, variablesRead } = planOf(sourcesOf(workspace, nothingFound));
+    const mayReadEnvFrom = variablesRead.some((name) => !env.some((variable) => variable.name === name));
+    return missing.length > 0 || (envFrom.length > 0 && mayReadEnvFrom) ? undefined : imageToPull(dev.source);
+  } catch (error) {
+    // The configuration may be invalid only for want of a variable that `envFrom` will supply.
+    if (error instanceof DefinitionError && envFrom.length > 0) return undefined;
+    throw error;
+  }
 }
 
 export function blueprintOf(workspace: Workspace, found: Findings): Blueprint {

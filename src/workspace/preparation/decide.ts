@@ -1,175 +1,137 @@
 /**
- * The next step on the way from settings to a pod: read the image, or clone and build. Pure, and the same for any owner.
- *
- * All progress is in the cluster, as helper pods and one annotation on the volume, so whoever leads next carries on.
+ * The next step from a workspace's settings to its pod: read the image's label, or clone and build. Pure.
+ * All progress is kept in the cluster, as helper pods and one annotation on the volume, so any leader can carry on.
  */
 import type { V1Pod } from '@kubernetes/client-node';
 import { DefinitionError } from '../../definition/error.ts';
-import { controllerOf, type Pod, type Volume } from '../../kube/objects.ts';
-import { matchesSelector } from '../../kube/selector.ts';
-import type { Cause } from '../../runtime/conditions.ts';
-import { isUnclaimed } from '../pool-member.ts';
-import { helperStateOf } from '../readiness/pod-state.ts';
+import { findings, imageConfig, type Findings } from '../../helper/protocol.ts';
+import type { Pod } from '../../kube/objects.ts';
+import { parseJson } from '../../text.ts';
+import { repositoryAnnotation } from '../labels.ts';
+import type { ObservedWorkspace } from '../observe.ts';
 import { buildPod } from '../pod/pod.ts';
 import { clashOf } from '../pod/shared-folders.ts';
+import { isUnclaimed } from '../pool-member.ts';
+import { helperStateOf } from '../readiness/pod-state.ts';
+import { removePod } from '../readiness/waiting.ts';
+import { whyPodCannotStart, whyTooLarge } from '../size-limits.ts';
+import { pending, terminal, type Failed, type Pending, type WorkspaceAction } from '../steps.ts';
+import { awaitTask } from '../tasks.ts';
 import type { Workspace } from '../workspace.ts';
-import { blueprintOf, directImageOf } from './blueprint.ts';
-import {
-  attemptAnnotation,
-  buildName,
-  builderPod,
-  fetchName,
-  fetchPod,
-  prepareName,
-  preparePod,
-} from './helper-pods.ts';
-import type { Log } from './logs.ts';
-import { preparedOn, type Prepared } from './record.ts';
+import { blueprintOf, directImageOf, preparedOf } from './blueprint.ts';
+import { followHelper, helperNamed, isOfAttempt } from './follow-helper.ts';
+import { buildName, builderPod, fetchName, fetchPod, prepareName, preparePod } from './helper-pods.ts';
+import { annotationsOf, preparedOn, type Prepared } from './record.ts';
 
-/** A node that refuses pods would refuse the next just as quickly. */
-const retryDelayMs = 3000;
+type Next = Pending | Failed;
 
-export interface Preparing {
-  workspace: Workspace;
-  volume?: Volume;
-  /** The helper pods of the whole namespace: a build may be another workspace's. */
-  helpers: Pod[];
-}
-
-export type Finding =
-  /** Read an image's label from the operator, and record it on the volume, which is made if need be. */
-  | { do: 'inspect'; image: string }
-  /** Record a helper's answer: that of a build if `built` names its image. */
-  | { do: 'collect'; pod: Pod; built?: string };
-
-export type PreparationAction =
-  | Finding
-  | { do: 'createVolume' }
-  | { do: 'createHelper'; pod: V1Pod }
-  | { do: 'removePod'; pod: Pod }
-  /** The end of the log, if one is named, says more. */
-  | { do: 'fail'; cause: Cause; log?: Log }
-  | { do: 'createPod'; pod: V1Pod };
-
-export type Preparation =
-  PreparationAction | { do: 'awaitEdit'; cause: Cause } | { do: 'awaitHelper'; pod: Pod; cause?: Cause; until?: Date };
-
-export function decidePreparation(preparing: Preparing, now: Date): Preparation {
+export function decidePreparation(observed: ObservedWorkspace, now: Date): Next {
+  const { workspace, volume } = observed;
+  const tooLarge = whyTooLarge(workspace.settings.env ?? []);
+  if (tooLarge) return terminal(tooLarge);
+  const prepared = volume && preparedOn(volume);
   try {
-    return next(preparing, now);
+    return prepared && isCurrent(prepared, workspace) ? buildAndRun(prepared, observed, now) : resolve(observed, now);
   } catch (error) {
-    return { do: 'fail', cause: causeOf(error) };
+    if (!(error instanceof DefinitionError)) throw error;
+    return terminal({ reason: error.reason, message: `${error.message}.` });
   }
 }
 
-export function causeOf(error: unknown): Cause {
-  if (!(error instanceof DefinitionError)) throw error;
-  return { reason: error.reason, message: `${error.message}.` };
-}
-
-function next(preparing: Preparing, now: Date): Preparation {
-  const { workspace, volume, helpers } = preparing;
-  const prepared = volume && preparedOn(volume);
-  if (!prepared || !isCurrent(prepared, workspace)) return discover(preparing, now);
-
-  const blueprint = blueprintOf(workspace, prepared.findings);
-  const { dev, services, checkout } = blueprint.plan;
-  const clash = clashOf(workspace.settings.sharedFolders, checkout);
-  if (clash) return { do: 'awaitEdit', cause: clash };
-  const unbuilt = [dev, ...services].find(({ name }) => blueprint.images[name]?.unbuilt);
-  if (!unbuilt) return { do: 'createPod', pod: buildPod(workspace, blueprint) };
-
-  const image = blueprint.images[unbuilt.name]!.name;
-  const pod = helpers.find(({ metadata }) => metadata.name === buildName(image));
-  if (!pod) return { do: 'createHelper', pod: builderPod(workspace, prepared.findings, unbuilt.source, image) };
-  if (prepared.staleBuilds.includes(pod.metadata.uid)) return remove(pod);
-  return follow(
-    pod,
-    { reason: 'Building', message: `The pod ${pod.metadata.name} is building the image.` },
-    now,
-    image,
-  );
+/** The next step in fetching a claimant's revision for the pod that runs. Undefined once it is on the volume. */
+export function decideFetch(observed: ObservedWorkspace, running: Pod, now: Date): Next | undefined {
+  const { workspace } = observed;
+  const pod = helperNamed(fetchName(workspace), observed);
+  if (!pod) return create('createHelper', fetchPod(workspace, running.spec!.nodeName!));
+  if (!isOfAttempt(pod, workspace)) return pending(removePod(pod, now));
+  return followHelper(pod, { reason: 'Preparing', activity: 'fetching the revision' }, observed, now);
 }
 
 /** An image that was missing for an earlier start may exist by now, or be wanted in another registry. */
-function isCurrent({ pin, attempt, findings }: Prepared, workspace: Workspace): boolean {
-  return (
-    pin === workspace.pin &&
-    (attempt === workspace.attempt || !Object.values(findings.images).some(({ unbuilt }) => unbuilt))
-  );
+function isCurrent(prepared: Prepared, { pin, attempt }: Workspace): boolean {
+  const hasAllImages = !Object.values(prepared.findings.images).some(({ unbuilt }) => unbuilt);
+  return prepared.pin === pin && (prepared.attempt === attempt || hasAllImages);
 }
 
-function discover({ workspace, volume, helpers }: Preparing, now: Date): Preparation {
+/** Finds the commit, the configuration and the images, and saves them on the volume. */
+function resolve(observed: ObservedWorkspace, now: Date): Next {
+  const { workspace, volume, helpers } = observed;
   const image = directImageOf(workspace);
-  if (image) return { do: 'inspect', image };
-  if (!volume) return { do: 'createVolume' };
-  const pod = helpers.find(({ metadata }) => metadata.name === prepareName(workspace));
-  if (!pod) return { do: 'createHelper', pod: preparePod(workspace, isUnclaimed(preparedOn(volume))) };
-  if (!isOfAttempt(pod, workspace)) return remove(pod);
-  return follow(
-    pod,
-    { reason: 'Preparing', message: `The pod ${pod.metadata.name} is fetching and reading the configuration.` },
-    now,
+  if (image) return inspect(image, observed, now);
+  if (!volume) return pending({ do: 'saveVolume', annotations: {} });
+
+  const pod = helperNamed(prepareName(workspace), observed);
+  if (!pod) return create('createHelper', preparePod(workspace, isUnclaimed(preparedOn(volume))));
+  if (!isOfAttempt(pod, workspace)) return pending(removePod(pod, now));
+  const work = { reason: 'Preparing', activity: 'fetching and reading the configuration' };
+  return (
+    followHelper(pod, work, observed, now) ??
+    withResultOf(pod, observed, now, (line) => {
+      const found = parseJson(line, findings);
+      const failedBuilds = helpers.filter((it) => helperStateOf(it).is === 'terminal').map((it) => it.metadata.uid);
+      return found && preparedOf(workspace, found, failedBuilds);
+    })
   );
 }
 
-/** The next step in fetching a claimant's revision for the pod that runs. Nothing, once it is on the volume. */
-export function decideFetch({ workspace, helpers }: Preparing, running: Pod, now: Date): Preparation | undefined {
-  const pod = helpers.find(({ metadata }) => metadata.name === fetchName(workspace));
-  if (!pod) return { do: 'createHelper', pod: fetchPod(workspace, running.spec!.nodeName!) };
-  if (!isOfAttempt(pod, workspace)) return remove(pod);
-  const step = follow(
-    pod,
-    { reason: 'Preparing', message: `The pod ${pod.metadata.name} is fetching the revision.` },
-    now,
+function inspect(image: string, observed: ObservedWorkspace, now: Date): Next {
+  const { workspace } = observed;
+  const action = { do: 'inspectImage', task: `image ${workspace.pin}`, image } satisfies WorkspaceAction;
+  const running = { reason: 'Preparing', message: `Waiting for the registry to describe the image ${image}.` };
+  const outcome = awaitTask<Findings, typeof action>(action, observed, { running }, now);
+  return 'step' in outcome ? pending(outcome.step) : save(preparedOf(workspace, outcome.result), workspace);
+}
+
+/** Builds the images that are missing, one at a time, and then creates the pod. */
+function buildAndRun(prepared: Prepared, observed: ObservedWorkspace, now: Date): Next {
+  const { workspace } = observed;
+  const blueprint = blueprintOf(workspace, prepared.findings);
+  const { dev, services, checkout } = blueprint.plan;
+  const clash = clashOf(workspace.settings.sharedFolders, checkout);
+  if (clash) return pending({ do: 'wait', cause: clash });
+  const unbuilt = [dev, ...services].find(({ name }) => blueprint.images[name]?.unbuilt);
+  if (!unbuilt) return create('createPod', buildPod(workspace, blueprint));
+
+  const image = blueprint.images[unbuilt.name]!.name;
+  const pod = helperNamed(buildName(image), observed);
+  if (!pod) return create('createHelper', builderPod(workspace, prepared.findings, unbuilt.source, image));
+  if (prepared.staleBuilds.includes(pod.metadata.uid)) return pending(removePod(pod, now));
+  return (
+    followHelper(pod, { reason: 'Building', activity: 'building the image' }, observed, now) ??
+    withResultOf(pod, observed, now, (line) => {
+      const config = parseJson(line, imageConfig);
+      const images = Object.entries(prepared.findings.images).map(
+        ([container, found]) => [container, found.name === image ? { name: image, config } : found] as const,
+      );
+      const built = { ...prepared.findings, images: Object.fromEntries(images) };
+      return config && preparedOf(workspace, built, prepared.staleBuilds);
+    })
   );
-  return step.do === 'collect' ? undefined : step;
 }
 
-function follow(pod: Pod, working: Cause, now: Date, built?: string): Preparation {
-  const state = helperStateOf(pod);
-  switch (state.is) {
-    case 'pending':
-      return { do: 'awaitHelper', pod, cause: state.cause };
-    case 'working':
-      return { do: 'awaitHelper', pod, cause: working };
-    case 'done':
-      return { do: 'collect', pod, built };
-    case 'terminal':
-      return failureOf(pod, state);
-    case 'lost': {
-      const until = new Date(Date.parse(pod.metadata.creationTimestamp) + retryDelayMs);
-      return until > now && !pod.metadata.deletionTimestamp
-        ? { do: 'awaitHelper', pod, cause: state.cause, until }
-        : remove(pod);
-    }
-  }
+/** Reads the result of a helper that has succeeded, and saves what `interpret` makes of it. */
+function withResultOf(
+  pod: Pod,
+  observed: ObservedWorkspace,
+  now: Date,
+  interpret: (lastLine: string) => Prepared | undefined,
+): Next {
+  const action = { do: 'readHelperResult', task: `result ${pod.metadata.uid}`, pod } satisfies WorkspaceAction;
+  const failing = { reason: 'LogUnreadable', message: `Cannot read the log of the pod ${pod.metadata.name}` };
+  const outcome = awaitTask<string, typeof action>(action, observed, { failing }, now);
+  if ('step' in outcome) return pending(outcome.step);
+  const prepared = interpret(outcome.result);
+  if (prepared) return save(prepared, observed.workspace);
+  const message = `The pod ${pod.metadata.name} printed no result that this operator understands. Check the operator's --helper-image.`;
+  return terminal({ reason: 'PrepareFailed', message });
 }
 
-export function failureOf(pod: Pod, { cause, container }: { cause: Cause; container?: string }): PreparationAction {
-  return { do: 'fail', cause, log: container ? { pod, container } : undefined };
+function save(prepared: Prepared, { settings: { git } }: Workspace): Pending {
+  const annotations = { ...annotationsOf(prepared), ...(git && { [repositoryAnnotation]: git.url }) };
+  return pending({ do: 'saveVolume', annotations });
 }
 
-function remove(pod: Pod): Preparation {
-  return { do: 'removePod', pod };
-}
-
-function isOfAttempt({ metadata }: Pod, { attempt }: Workspace): boolean {
-  return metadata.annotations?.[attemptAnnotation] === attempt;
-}
-
-/**
- * One of the workspace's helper pods that has no more use. Finished ones stay until the start is over, which gives
- * those who waited for the same build time to see it; a failed one stays for its log.
- */
-export function spareHelper({ workspace, helpers }: Preparing, stage: 'starting' | 'failed' | 'over'): Pod | undefined {
-  return helpers.find((pod) => {
-    // A pool owns the helpers of all its members.
-    const isOwn =
-      controllerOf(pod)?.uid === workspace.owner.uid &&
-      matchesSelector({ matchLabels: workspace.labels }, pod.metadata.labels);
-    if (!isOwn || pod.metadata.deletionTimestamp) return false;
-    if (stage === 'starting') return !isOfAttempt(pod, workspace);
-    return stage === 'over' || helperStateOf(pod).is !== 'terminal';
-  });
+function create(action: 'createPod' | 'createHelper', pod: V1Pod): Next {
+  const cause = whyPodCannotStart(pod);
+  return cause ? terminal(cause) : pending({ do: action, pod });
 }

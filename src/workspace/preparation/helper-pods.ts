@@ -10,25 +10,25 @@ import { podSecurityOf, restricted } from '../pod/security.ts';
 import { verbatim } from '../pod/text.ts';
 import type { Workspace } from '../workspace.ts';
 import { knownVariables, nothingFound, sourcesOf } from './blueprint.ts';
+import { helperLabel } from '../labels.ts';
 
-export const helperLabel = `${group}/helper`;
 export const attemptAnnotation = `${group}/attempt`;
 
 /** A pod that asks for nothing gets next to no CPU on a busy node, and is the first to be evicted. */
 const defaultResources = { requests: { cpu: '100m', memory: '128Mi' } };
 
 const root = '/run/berth';
-const at = (place: keyof typeof layout): string => `${root}/${layout[place]}`;
+const pathTo = (place: keyof typeof layout): string => `${root}/${layout[place]}`;
 
-// No workspace has a dot in its name, so these names are never a workspace's pod's.
+// A workspace's name has no dot, so these names cannot clash with a workspace's pod.
 export const prepareName = ({ name }: Workspace): string => `${name}.prepare`;
 
-/** Named after the hash of its inputs, so that of two who need one image, only one can create the pod. */
+/** Named after the hash of its inputs, so that workspaces which need the same image share one build pod. */
 export const buildName = (image: string): string => `build.${image.slice(image.lastIndexOf(':') + 1)}`;
 
 export const fetchName = ({ name }: Workspace): string => `${name}.fetch`;
 
-/** `isUnclaimed`: the checkout was made for a pool, and nobody has worked in it. */
+/** `isUnclaimed`: the checkout was cloned for a pool, and nobody has worked in it. */
 export function preparePod(workspace: Workspace, isUnclaimed = false): V1Pod {
   const { namespace, settings } = workspace;
   const { checkout, devcontainerId, inline } = sourcesOf(workspace, nothingFound);
@@ -58,10 +58,10 @@ function gitPod(workspace: Workspace, name: string, step: Step, nodeName?: strin
   const secretName = git?.secretRef?.name;
   const container = {
     ...helperContainer(workspace, step, [
-      onVolume(at('workspaces'), kept.workspaces),
-      onVolume(at('tools'), kept.tools),
-      { name: 'push', mountPath: at('credentials') },
-      ...(secretName ? [{ name: 'git', mountPath: at('git') }] : []),
+      onVolume(pathTo('workspaces'), kept.workspaces),
+      onVolume(pathTo('tools'), kept.tools),
+      { name: 'push', mountPath: pathTo('credentials') },
+      ...(secretName ? [{ name: 'git', mountPath: pathTo('git') }] : []),
     ]),
     ...variablesOf(workspace),
     securityContext: restricted,
@@ -81,15 +81,15 @@ function gitPod(workspace: Workspace, name: string, step: Step, nodeName?: strin
 export function builderPod(workspace: Workspace, found: Findings, source: ImageSource, image: string): V1Pod {
   const { checkout, configPath } = sourcesOf(workspace, found);
   const architecture = found.architecture!;
-  const work = { name: 'work', mountPath: at('work') };
+  const work = { name: 'work', mountPath: pathTo('work') };
   const build = helperContainer(workspace, { step: 'build', checkout, configPath, source, architecture, image }, [
     work,
-    { ...onVolume(at('workspaces'), kept.workspaces), readOnly: true },
-    { name: 'pull', mountPath: at('credentials') },
+    { ...onVolume(pathTo('workspaces'), kept.workspaces), readOnly: true },
+    { name: 'pull', mountPath: pathTo('credentials') },
   ]);
   const push = helperContainer(workspace, { step: 'push', image }, [
     work,
-    { name: 'push', mountPath: at('credentials') },
+    { name: 'push', mountPath: pathTo('credentials') },
   ]);
   const volumes = [{ name: 'work', emptyDir: {} }, credentialsVolume('pull', workspace.settings.pod.imagePullSecrets)];
   const { seLinuxOptions, fsGroup, fsGroupChangePolicy } = podSecurityOf(workspace.settings.pod.securityContext);
@@ -97,7 +97,7 @@ export function builderPod(workspace: Workspace, found: Findings, source: ImageS
     nodeSelector: selectorFor(architecture, workspace.settings),
     initContainers: [{ ...build, ...variablesOf(workspace) }],
     containers: [{ ...push, env: variablesOf(workspace).env.filter(({ name }) => /_(https?|no)_proxy$/i.test(name)) }],
-    // Podman makes a user namespace, which the runtime's default seccomp profile would forbid.
+    // Podman creates a user namespace, which the runtime's default seccomp profile would forbid.
     securityContext: {
       seLinuxOptions,
       fsGroup,
@@ -116,7 +116,7 @@ function helperPod(
   volumes: V1Volume[],
   spec: NonNullable<V1Pod['spec']>,
 ): V1Pod {
-  const { labels, annotations, ...passedOn } = workspace.settings.pod;
+  const { labels, annotations, ...podOptions } = workspace.settings.pod;
   const { pushSecretRef } = workspace.settings.build;
   const pushSecrets = pushSecretRef ? [pushSecretRef] : [];
   return {
@@ -127,7 +127,7 @@ function helperPod(
       ownerReferences: [workspace.owner],
     },
     spec: {
-      ...passedOn,
+      ...podOptions,
       ...spec,
       hostname: kind,
       restartPolicy: 'Never',
@@ -136,7 +136,7 @@ function helperPod(
       volumes: [
         ...volumes,
         { name: 'workspace', persistentVolumeClaim: { claimName: workspace.claimName } },
-        credentialsVolume('push', [...(passedOn.imagePullSecrets ?? []), ...pushSecrets]),
+        credentialsVolume('push', [...(podOptions.imagePullSecrets ?? []), ...pushSecrets]),
         keysVolume('trust', pushSecrets, 'ca.crt', () => 'ca.crt'),
       ],
     },
@@ -150,8 +150,8 @@ function helperContainer({ settings }: Workspace, step: Step, volumeMounts: V1Vo
     image: settings.helperImage,
     args: [verbatim(JSON.stringify(request))],
     resources: (settings.build.resources as object | undefined) ?? defaultResources,
-    terminationMessagePath: at('failure'),
-    volumeMounts: [...volumeMounts, { name: 'trust', mountPath: at('trust') }],
+    terminationMessagePath: pathTo('failure'),
+    volumeMounts: [...volumeMounts, { name: 'trust', mountPath: pathTo('trust') }],
   };
 }
 

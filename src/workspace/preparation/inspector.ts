@@ -11,20 +11,22 @@ import { credentialsOf, dockerConfigKey } from '../../registry/credentials.ts';
 import { readImageConfig, unreadableLabelNotice } from '../../registry/image-config.ts';
 import { hostOf, isLocalRegistry } from '../../registry/reference.ts';
 import { maxResponseBytes, type RegistryAccess } from '../../registry/session.ts';
+import { FairSemaphore } from '../../runtime/fair-semaphore.ts';
 import type { Workspace } from '../workspace.ts';
 import { nothingFound } from './blueprint.ts';
 import { readSecret } from '../secrets.ts';
 
 /** A slow registry is waited for, since starting without the label may mean starting as the wrong user. */
 const timeoutMs = 30_000;
-/** A cluster without a way out must not keep a preloaded image waiting, so an outside registry has to answer soon. */
+/** An air-gapped cluster must not keep a preloaded image waiting, so a registry outside it has to answer soon. */
 const firstAnswerMs = 4000;
 
 export class Inspector {
   readonly #client: KubeClient;
   readonly #guard: Guard;
   readonly #ownRegistry: string | undefined;
-  /** Long enough that a fleet of one image asks once, and too short to hide a push from a restart. */
+  readonly #semaphore = new FairSemaphore({ total: 4096, perGroup: 64 });
+  /** A fleet that starts from one image shares a request. A second is too short to hide a push from a restart. */
   readonly #recent = new LRUCache<string, Findings, () => Promise<Findings>>({
     max: 1000,
     ttl: 1000,
@@ -43,7 +45,9 @@ export class Inspector {
   inspect({ namespace, settings }: Workspace, image: string): Promise<Findings> {
     const secrets = settings.pod.imagePullSecrets?.map(({ name }) => name) ?? [];
     const key = JSON.stringify([namespace, image, secrets]);
-    return this.#recent.forceFetch(key, { context: () => this.#find(namespace, image, secrets) });
+    const context = (): Promise<Findings> =>
+      this.#semaphore.run(namespace, () => this.#find(namespace, image, secrets));
+    return this.#recent.forceFetch(key, { context });
   }
 
   async #find(namespace: string, name: string, secrets: string[]): Promise<Findings> {
@@ -54,15 +58,15 @@ export class Inspector {
     });
     if (hostOf(name) === 'localhost') return unread('it is on the node, in no registry');
     const silence = new AbortController();
-    const isNear = hostOf(name) === this.#ownRegistry || isLocalRegistry(hostOf(name));
-    const timer = isNear ? undefined : setTimeout(() => silence.abort(), firstAnswerMs).unref();
+    const isInCluster = hostOf(name) === this.#ownRegistry || isLocalRegistry(hostOf(name));
+    const timer = isInCluster ? undefined : setTimeout(() => silence.abort(), firstAnswerMs).unref();
     const signal = AbortSignal.any([silence.signal, AbortSignal.timeout(timeoutMs)]);
     const get: RegistryAccess['get'] = (url, headers) =>
       this.#get(namespace, url, headers, signal).finally(() => clearTimeout(timer));
     try {
       const read = await Promise.all(secrets.map((secret) => readSecret(this.#client, namespace, secret)));
       const credentials = credentialsOf(read.flatMap((data) => data[dockerConfigKey] ?? []));
-      // A name lookup does not heed the signal.
+      // A name lookup ignores the signal.
       const late = once(signal, 'abort').then(() => Promise.reject(signal.reason));
       const config = await Promise.race([readImageConfig(name, { credentials, get }), late]);
       return { ...nothingFound, images: { [containerName]: { name, config } } };

@@ -1,6 +1,6 @@
 /**
- * What preparing a workspace found, kept in an annotation of its volume. There it outlives pods and the operator,
- * needs no further object or watch, and goes with the volume when that changes hands.
+ * The commit, configuration and images that a workspace resolved to, kept in an annotation of its volume. There it outlives pods and the operator,
+ * needs no further object or watch, and goes with the volume when a pool's member is claimed.
  */
 import * as z from 'zod';
 import { group } from '../../api/resource.ts';
@@ -15,7 +15,7 @@ const schema = z.object({
   pin: z.string(),
   attempt: z.string(),
   findings,
-  /** UIDs of build pods that had failed before this start. They are replaced, not believed. */
+  /** UIDs of build pods that had failed before this start. They are replaced, and do not fail it. */
   staleBuilds: z.array(z.string()),
   /** For the status, so that no reconcile has to plan again. */
   resolved,

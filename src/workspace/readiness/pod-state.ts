@@ -4,22 +4,24 @@ import { containerName } from '../../api/devcontainer.ts';
 import type { Pod } from '../../kube/objects.ts';
 import type { Cause } from '../../runtime/conditions.ts';
 
-/** Taken away from outside. */
+/** Taken away from outside, for example by an eviction. */
 type Lost = { is: 'lost'; cause: Cause };
 
-/** Can never run, and neither can another made from the same spec. The log of `container` says more. */
-type Terminal = { is: 'terminal'; cause: Cause; container?: string };
+/** Ended by itself. Another pod may do better. */
+export type Crashed = { is: 'crashed'; cause: Cause };
 
-export type PodState =
+/** Can never run, and neither can another pod from the same spec. The log of `container` says more. */
+export type Terminal = { is: 'terminal'; cause: Cause; container?: string };
+
+type PodState =
   | { is: 'ready' }
   /** Not up yet, or no longer answering. The cause is set if the pod's status names one. */
   | { is: 'unready'; cause?: Cause }
-  /** Ended by itself. Another pod may do better. */
-  | { is: 'crashed'; cause: Cause }
+  | Crashed
   | Lost
   | Terminal;
 
-export type HelperState = { is: 'pending'; cause?: Cause } | { is: 'working' } | { is: 'done' } | Lost | Terminal;
+type HelperState = { is: 'pending'; cause?: Cause } | { is: 'working' } | { is: 'done' } | Lost | Terminal;
 
 export const settingUp = 'SettingUp';
 
@@ -28,53 +30,53 @@ export function stateOf(pod: Pod): PodState {
   const dev = status.containerStatuses?.find(({ name }) => name === containerName);
   const { terminated } = dev?.state ?? {};
   const failed = failedContainer(pod);
-  const verdict = lossOf(pod) ?? (failed && verdictOn(failed));
-  if (verdict) return verdict;
+  const known = lossOf(pod) ?? (failed && reportedFailure(failed));
+  if (known) return known;
   if (failed?.state?.terminated?.reason === 'OOMKilled') {
     return { is: 'crashed', cause: { reason: 'OOMKilled', message: 'The container ran out of memory.' } };
   }
-  if (failed && failed !== dev) return terminal('CommandFailed', exitOf(failed), failed.name);
-  if (terminated ?? isOver(pod)) {
+  if (failed && failed !== dev) return terminal('CommandFailed', exitMessage(failed), failed.name);
+  if (terminated ?? isFinished(pod)) {
     const message = `The container exited with code ${terminated?.exitCode ?? 'unknown'}.`;
     return { is: 'crashed', cause: { reason: 'ContainerExited', message } };
   }
   if (conditionOf(pod, 'Ready')?.status === 'True') return { is: 'ready' };
 
-  const cause = obstacleOf(pod);
+  const cause = whyNotStarted(pod);
   if (cause?.reason === 'InvalidImageName') return { is: 'terminal', cause };
   const probed = [...(pod.spec?.initContainers ?? []), ...(pod.spec?.containers ?? [])].filter((it) => it.startupProbe);
-  const busy = statusesOf(pod).find(
+  const probing = statusesOf(pod).find(
     (it) => it.state?.running && !it.started && probed.some(({ name }) => name === it.name),
   );
   const message =
-    busy === dev ? 'Its lifecycle commands are running.' : `The service ${busy?.name} is not healthy yet.`;
-  return { is: 'unready', cause: cause ?? (busy && { reason: settingUp, message }) };
+    probing === dev ? 'The lifecycle commands are running.' : `The service ${probing?.name} is not healthy yet.`;
+  return { is: 'unready', cause: cause ?? (probing && { reason: settingUp, message }) };
 }
 
 export function helperStateOf(pod: Pod): HelperState {
   const failed = failedContainer(pod);
-  const verdict = lossOf(pod) ?? (failed && verdictOn(failed));
-  if (verdict) return verdict;
+  const known = lossOf(pod) ?? (failed && reportedFailure(failed));
+  if (known) return known;
   if (failed) {
     const { reason, exitCode } = failed.state!.terminated!;
     const stage = ['prepare', 'fetch'].includes(failed.name) ? 'PrepareFailed' : 'BuildFailed';
     if (reason === 'OOMKilled')
       return terminal(stage, "The helper ran out of memory: raise the ProjectConfig's build.resources.");
     const wasKilled = exitCode === 137 || exitCode === 143;
-    return wasKilled ? lost('Interrupted', exitOf(failed)) : terminal(stage, exitOf(failed), failed.name);
+    return wasKilled ? lost('Interrupted', exitMessage(failed)) : terminal(stage, exitMessage(failed), failed.name);
   }
   if (pod.status?.phase === 'Succeeded') return { is: 'done' };
-  if (isOver(pod)) return lost('Interrupted', 'The helper pod ended early.');
-  const cause = obstacleOf(pod);
+  if (isFinished(pod)) return lost('Interrupted', 'The helper pod ended early.');
+  const cause = whyNotStarted(pod);
   return !cause && statusesOf(pod).some(({ state }) => !state?.waiting) ? { is: 'working' } : { is: 'pending', cause };
 }
 
-/** Whether nothing of it runs, or soon will not. */
+/** Whether the pod has finished, or is about to because a container has failed. */
 export function hasEnded(pod: Pod): boolean {
-  return isOver(pod) || failedContainer(pod) !== undefined;
+  return isFinished(pod) || failedContainer(pod) !== undefined;
 }
 
-const isOver = ({ status }: Pod): boolean => status?.phase === 'Failed' || status?.phase === 'Succeeded';
+const isFinished = ({ status }: Pod): boolean => status?.phase === 'Failed' || status?.phase === 'Succeeded';
 
 function statusesOf({ status }: Pod): V1ContainerStatus[] {
   return [...(status?.initContainerStatuses ?? []), ...(status?.containerStatuses ?? [])];
@@ -84,39 +86,43 @@ function conditionOf({ status }: Pod, type: string): { status: string; reason?: 
   return status?.conditions?.find((it) => it.type === type);
 }
 
-/** Sidecars do not count: the kubelet restarts them. */
+export function isSidecar({ spec }: Pod, name: string): boolean {
+  return spec?.initContainers?.some((it) => it.name === name && it.restartPolicy) ?? false;
+}
+
+/** Sidecars do not count, because the kubelet restarts them. */
 function failedContainer(pod: Pod): V1ContainerStatus | undefined {
-  const isSidecar = (name: string): boolean =>
-    pod.spec?.initContainers?.some((it) => it.name === name && it.restartPolicy) ?? false;
-  return statusesOf(pod).find(({ name, state }) => state?.terminated?.exitCode && !isSidecar(name));
+  return statusesOf(pod).find(({ name, state }) => state?.terminated?.exitCode && !isSidecar(pod, name));
 }
 
 function lossOf(pod: Pod): Lost | undefined {
   const { metadata, status = {} } = pod;
   const disruption = conditionOf(pod, 'DisruptionTarget');
-  if ((metadata.deletionTimestamp || isOver(pod)) && disruption?.status === 'True') {
+  if ((metadata.deletionTimestamp || isFinished(pod)) && disruption?.status === 'True') {
     return lost('Evicted', `The pod was evicted: ${disruption.message ?? disruption.reason}`);
   }
   if (metadata.deletionTimestamp) return lost('PodLost', 'The pod was deleted.');
-  return isOver(pod) && status.reason ? lost(status.reason, `The node ended the pod: ${status.message}`) : undefined;
+  return isFinished(pod) && status.reason
+    ? lost(status.reason, `The node ended the pod: ${status.message}`)
+    : undefined;
 }
 
 /** Berth's own scripts leave `Reason: text` as their termination message. */
-function verdictOn({ name, state }: V1ContainerStatus): Terminal | undefined {
+function reportedFailure({ name, state }: V1ContainerStatus): Terminal | undefined {
   const { reason, message = '' } = state!.terminated!;
   if (reason === 'StartError') return terminal(reason, `The container cannot start: ${message}`);
   const [, own, text] = /^([A-Z][A-Za-z]{1,40}): (.*)$/s.exec(message) ?? [];
   return own ? terminal(own, `${text}.`, name) : undefined;
 }
 
-function obstacleOf(pod: Pod): Cause | undefined {
+function whyNotStarted(pod: Pod): Cause | undefined {
   const scheduled = conditionOf(pod, 'PodScheduled');
   const candidates = scheduled?.status === 'False' ? [scheduled] : statusesOf(pod).map(({ state }) => state?.waiting);
   const found = candidates.find((it) => it?.reason && !['ContainerCreating', 'PodInitializing'].includes(it.reason));
   return found && { reason: found.reason!, message: found.message ?? '' };
 }
 
-function exitOf({ name, state }: V1ContainerStatus): string {
+function exitMessage({ name, state }: V1ContainerStatus): string {
   return `The container ${name} exited with code ${state?.terminated?.exitCode}.`;
 }
 

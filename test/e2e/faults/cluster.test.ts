@@ -43,7 +43,7 @@ test('foreground and orphan deletion bring back no child and no owner, even if t
   w.proxy.stall(/devcontainers/);
   await w.delete(devContainers, 'foreground', { propagationPolicy: 'Foreground' });
   await w.delete(devContainers, 'orphan', { propagationPolicy: 'Orphan' });
-  await Promise.all([w.gone(volumes, 'berth-foreground'), w.gone(devContainers, 'orphan')]);
+  await Promise.all([w.gone(devContainers, 'foreground'), w.gone(devContainers, 'orphan'), w.gone(pods, 'foreground')]);
   await Promise.all(names.map((name) => w.proxy.asked(`devcontainers/${name}`)));
   w.proxy.flow();
 
@@ -54,10 +54,14 @@ test('foreground and orphan deletion bring back no child and no owner, even if t
     );
     t.deepEqual(history, [...started, 'deleted:Deleted']);
   }
+  await w.gone(volumes, 'berth-foreground');
   await w.until(volumes, 'berth-orphan', ({ metadata }) => metadata.annotations['berth.dev/unused-since']);
   // News of the volume may come first and prompt a status, which its old version gets refused.
   const toChildren = w.proxy.writes.slice(writes).filter((write) => !write.endsWith('/status'));
-  t.deepEqual(new Set(toChildren), new Set(['PATCH persistentvolumeclaims/berth-orphan']));
+  t.deepEqual(
+    new Set(toChildren),
+    new Set(['DELETE persistentvolumeclaims/berth-foreground', 'PATCH persistentvolumeclaims/berth-orphan']),
+  );
   const alone = { metadata: { ownerReferences: undefined, deletionTimestamp: undefined } };
   t.like([await w.get(pods, 'orphan'), await w.get(volumes, 'berth-orphan')], [alone, alone]);
 });

@@ -81,9 +81,8 @@ test('objects restored with new UIDs and no owners adopt their volume, with or w
   await w.watcher('gate', { http: { url: target.url } });
   await w.patch(watchers, 'gate', { status: verdict }, '/status');
   for (const { metadata, spec } of originals) {
-    await w.patch(pods, metadata.name, { metadata: { ownerReferences: null } });
-    await w.patch(volumes, `berth-${metadata.name}`, { metadata: { ownerReferences: null } });
-    await w.delete(devContainers, metadata.name);
+    await w.delete(devContainers, metadata.name, { propagationPolicy: 'Orphan' });
+    await w.gone(devContainers, metadata.name);
     await w.create(devContainers, metadata.name, { spec });
   }
   await w.patch(devContainers, 'with-status', { status: originals[1].status }, '/status');

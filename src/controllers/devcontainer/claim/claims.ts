@@ -1,61 +1,54 @@
 /**
- * Gives out members. A claim is one patch of the volume, guarded by its version, so a member is given out once
- * whatever any cache believes. The pod follows afterwards.
+ * Gives pools' members to DevContainers. A claim is one patch of the member's volume, guarded by its resourceVersion,
+ * so a member is given out once whatever any cache says. The claimant adopts the pod afterwards.
  */
-import { devContainers, type DevContainer } from '../../../api/devcontainer.ts';
-import type { Pool } from '../../../api/pool.ts';
+import type { DevContainer } from '../../../api/devcontainer.ts';
+import { pools } from '../../../api/pool.ts';
 import type { KubeClient } from '../../../kube/client.ts';
 import type { Informer } from '../../../kube/informer.ts';
-import { ownerReference, volumes, type Pod, type Ref, type Volume } from '../../../kube/objects.ts';
+import { volumes, type Ref, type Volume } from '../../../kube/objects.ts';
 import { hasCode } from '../../../kube/transport.ts';
 import { StaleCache } from '../../../runtime/loop.ts';
 import { sameJson } from '../../../text.ts';
-import { nameLabel } from '../../../workspace/labels.ts';
+import type { WorkspaceCaches } from '../../../workspace/caches.ts';
+import { memberLabel, nameLabel, poolLabel } from '../../../workspace/labels.ts';
+import { isAvailable, memberPinOf } from '../../../workspace/pool-member.ts';
 import { annotationsOf, preparedOn } from '../../../workspace/preparation/record.ts';
-import type { Observed } from '../step.ts';
 import { podNameOf } from '../../../workspace/volume.ts';
-import { canFit, isAvailable, memberLabel, memberPinOf, poolLabel } from '../../../workspace/pool-member.ts';
+import type { Observed } from '../step.ts';
+import { canCustomize } from './decide.ts';
 import { claimAnnotations } from './record.ts';
 
-interface Sources {
-  client: KubeClient;
-  devContainers: Informer<DevContainer>;
-  pools: Informer<Pool>;
-  pods: Informer<Pod>;
-  volumes: Informer<Volume>;
-}
-
 export class Claims {
-  /** Is told of the pool. No event would say that the member was its, since the cache has the answer first. */
+  /** Called with the pool after each claim. The cache has the patched volume first, so no event names the pool. */
   onClaim?: (pool: Ref) => void;
-  readonly #sources: Sources;
-  /** Members whose patch is under way. Without this, all who race would try the same one. */
+  readonly #caches: WorkspaceCaches;
+  /** The UIDs of volumes that are being patched. Without this, concurrent claimants would all try the same member. */
   readonly #reserved = new Set<string>();
-  /** Those that may have a member that the cache does not show: from an earlier leader, or from an earlier patch. */
-  readonly #doubtful = new Set<string>();
+  /** The UIDs of DevContainers that may hold a member which the cache does not show: an earlier patch may have landed. */
+  readonly #mayHaveClaimed = new Set<string>();
 
-  constructor(sources: Sources, until: AbortSignal) {
-    this.#sources = sources;
-    const { devContainers: cache } = sources;
-    for (const { metadata, spec } of cache.list()) if (spec.poolRef) this.#doubtful.add(metadata.uid);
-    cache.onChange(
-      ({ metadata }) => cache.get(metadata)?.metadata.uid === metadata.uid || this.#doubtful.delete(metadata.uid),
-      until,
-    );
+  constructor(caches: WorkspaceCaches & { devContainers: Informer<DevContainer> }, until: AbortSignal) {
+    this.#caches = caches;
+    const { devContainers } = caches;
+    for (const { metadata, spec } of devContainers.list()) if (spec.poolRef) this.#mayHaveClaimed.add(metadata.uid);
+    devContainers.onChange(({ metadata }) => {
+      if (devContainers.get(metadata)?.metadata.uid !== metadata.uid) this.#mayHaveClaimed.delete(metadata.uid);
+    }, until);
   }
 
   /** Resolves with whether the DevContainer now has a member's volume. */
-  async take(observed: Observed): Promise<boolean> {
-    const { client, pools, pods, volumes: cache } = this.#sources;
+  async take(client: KubeClient, observed: Observed): Promise<boolean> {
+    const { pods, volumes: cache } = this.#caches;
     const { namespace, name, uid } = observed.owner;
-    const { pool: poolName, own, template, claim } = observed.pooled!;
-    if (this.#doubtful.has(uid)) {
-      if ((await client.list(volumes, { namespace, labelSelector: `${nameLabel}=${name}` })).items.length > 0)
-        throw new StaleCache();
-      this.#doubtful.delete(uid);
+    const { pool: poolName, template, claim } = observed.pooled!;
+    if (this.#mayHaveClaimed.has(uid)) {
+      const { items } = await client.list(volumes, { namespace, labelSelector: `${nameLabel}=${name}` });
+      if (items.length > 0) throw new StaleCache();
+      this.#mayHaveClaimed.delete(uid);
     }
     // The template may have been edited a moment ago.
-    const pool = await pools.readLive({ namespace, name: poolName });
+    const pool = await client.get(pools, { namespace, name: poolName });
     if (!pool || !sameJson(pool.spec.template, claim!.template)) throw new StaleCache();
     if (pool.metadata.deletionTimestamp) return false;
 
@@ -64,27 +57,25 @@ export class Claims {
       const volume = cache.get(metadata);
       if (!volume || this.#reserved.has(metadata.uid)) continue;
       if (!isAvailable(pool.metadata.uid, pin, volume, pods.get({ namespace, name: podNameOf(volume) }))) continue;
-      if (!canFit(own, template, preparedOn(volume)!)) return false;
-      if (await this.#patch(volume, observed)) return true;
+      if (!canCustomize(observed, preparedOn(volume)!)) return false;
+      if (await this.#claim(client, volume, observed)) return true;
     }
     return false;
   }
 
-  async #patch(volume: Volume, { owner, settings, workspace, pooled }: Observed): Promise<boolean> {
+  async #claim(client: KubeClient, volume: Volume, { owner, workspace, pooled }: Observed): Promise<boolean> {
     const annotations = {
-      ...claimAnnotations({ ...pooled!.claim!, podHash: settings.podHash }),
-      // With a revision of its own, the checkout is the claimant's only once that is checked out.
-      ...(!pooled!.own.git?.revision && annotationsOf({ ...preparedOn(volume)!, pin: workspace.pin })),
+      ...workspace.volumeMetadata.annotations,
+      ...claimAnnotations({ ...pooled!.claim!, podHash: workspace.settings.podHash }),
+      // A claimant with a revision of its own takes the checkout over only once that revision is checked out.
+      ...(!pooled!.ownSpec.git?.revision && annotationsOf({ ...preparedOn(volume)!, pin: workspace.pin })),
     };
-    const ownerReferences = settings.storage.whenDeleted === 'Delete' ? [ownerReference(devContainers, owner)] : null;
     const labels = { [poolLabel]: null, [memberLabel]: null, [nameLabel]: owner.name };
     this.#reserved.add(volume.metadata.uid);
-    this.#doubtful.add(owner.uid);
+    this.#mayHaveClaimed.add(owner.uid);
     try {
-      const claimed = await this.#sources.client.patch(volumes, volume, {
-        metadata: { labels, annotations, ownerReferences },
-      });
-      this.#sources.volumes.remember(claimed);
+      const patch = { metadata: { labels, annotations, ownerReferences: null } };
+      this.#caches.volumes.remember(await client.patch(volumes, volume, patch));
       this.onClaim?.({ namespace: owner.namespace, name: pooled!.pool });
       return true;
     } catch (error) {

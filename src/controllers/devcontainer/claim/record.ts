@@ -16,7 +16,7 @@ const schema = z.object({
   /** The template is read from the pool again when this changes. */
   key: z.string(),
   template: z.custom<Template>((value) => typeof value === 'object' && value !== null),
-  /** Of the claimant, when it took a member. */
+  /** The claimant's `podHash` when it took a member. */
   podHash: z.string().optional(),
 });
 
@@ -31,7 +31,7 @@ export function claimAnnotations(claim: Claim | undefined): Record<string, strin
   return claim ? { [annotation]: JSON.stringify(claim) } : {};
 }
 
-/** The claim as it should be: the recorded one until a restart is asked for, and for good if the pool is gone. */
+/** The recorded claim, with the pool's current template if a restart was requested since and the pool still exists. */
 export function currentClaim(
   uid: string,
   key: string,
@@ -42,13 +42,13 @@ export function currentClaim(
   if (!pool || (recorded?.uid === uid && recorded.key === key)) return recorded && { ...recorded, uid, key };
   const { template } = pool.spec;
   if (recorded?.uid !== uid) return { uid, key, template };
-  // Nobody asks for a restart to have their files deleted sooner.
+  // A restart must not bring the deletion forward, so these keep their values from the claim.
   const { ttl, storage } = recorded.template;
   return { uid, key, template: { ...template, ttl, storage } };
 }
 
 /** The claimant's own fields, laid over the template. */
-export function specOver(template: Template | undefined, own: DevContainerSpec): DevContainerSpec {
+export function mergeWithTemplate(own: DevContainerSpec, template: Template | undefined): DevContainerSpec {
   const inherited = template?.env?.filter(({ name }) => !own.env?.some((it) => it.name === name));
   return {
     ...template,

@@ -1,5 +1,5 @@
 /**
- * What the leader knows of each DevContainer, and how that is kept in step with the database.
+ * What the leader knows of each DevContainer, and how that is kept in sync with the database.
  * A status can be behind the database (a crash before the status write) or ahead of it (an outage, a restore).
  * Either way the entry is offered to the store, and becomes what the store answers.
  */
@@ -11,28 +11,32 @@ import type { Database } from '../../../store/database.ts';
 import { closedAmong, loadLiveDevContainers, recordTransitions, type Recording } from '../../../store/devcontainers.ts';
 import type { Writer } from '../../../store/writer.ts';
 import type { Tombstones } from './tombstones.ts';
-import { isRecorded, isTrailOf } from './transitions.ts';
+import { isRecorded, belongsTo } from './transitions.ts';
 
 export interface Entry extends Recording {
   /** The id of the last transition in the database, as far as is known. */
   storedId?: string;
-  /** Taken over from another leader, and not yet known to rest on caches that have caught up with that one's. */
+  /** Taken over from another leader, whose caches may have been ahead of this one's. */
   isInherited?: boolean;
-  /** The phase and the place in line that the database had when it was last loaded. */
+  /** The phase and the ticket that the database had when it was last loaded. */
   storedPhase?: Phase;
   storedTicket?: number;
-  /** Set once Berth itself has asked for its deletion. */
-  expired?: boolean;
+  /** Set once the API server has accepted Berth's own deletion of it, for its ttl. */
+  isExpired?: boolean;
+}
+
+export function phaseOf({ transitions }: Entry): Phase | undefined {
+  return transitions.at(-1)?.to;
 }
 
 export class Journal {
   readonly entries = new Entries<Entry>();
   readonly #database: Database;
   readonly #writer: Writer;
-  readonly #tombstones: Tombstones;
+  readonly #tombstones: Tombstones['unrecorded'];
 
   constructor(database: Database, writer: Writer, tombstones: Tombstones) {
-    this.#tombstones = tombstones;
+    this.#tombstones = tombstones.unrecorded;
     this.#database = database;
     this.#writer = writer;
   }
@@ -55,7 +59,7 @@ export class Journal {
   /** The entry of an object. It begins from the status, and begins again if that turns out to hold more. */
   open({ metadata, status }: DevContainer): Entry {
     const entry = this.#entry(metadata, metadata.creationTimestamp);
-    if (status.transitions && mayBeBehind(entry, status.transitions) && isTrailOf(metadata.uid, status.transitions)) {
+    if (status.transitions && mayBeBehind(entry, status.transitions) && belongsTo(metadata.uid, status.transitions)) {
       entry.isInherited = true;
       entry.transitions = status.transitions;
       entry.memory = memory.parse(status);
@@ -63,18 +67,18 @@ export class Journal {
     return entry;
   }
 
-  /** Takes in what the last status of a deleted DevContainer held. */
-  recall({ uid }: Entry): void {
+  /** Adds the unrecorded transitions that a deleted DevContainer's last status held. */
+  loadTombstone({ uid }: Entry): void {
     const object = this.#tombstones.get(uid);
     if (object) this.open(object);
   }
 
-  /** Whether the database is there, and is known to end otherwise than the entry does. */
+  /** Whether the database is up, and its last transition is not the entry's. */
   differs({ storedId, transitions }: Entry): boolean {
     return this.#writer.available && (storedId !== transitions.at(-1)?.id || !isRecorded(transitions));
   }
 
-  /** Commits what the database lacks and takes on what it has. If it is down, the entry keeps waiting. */
+  /** Commits what the database lacks and adopts what it has. If the database is down, the entry keeps waiting. */
   async record(entry: Entry): Promise<void> {
     if (!this.differs(entry)) return;
     const recorded = await this.#writer.commit(recordTransitions, { ...entry }).catch(() => undefined);

@@ -1,0 +1,80 @@
+/** The decisions about a DevContainer that should have a pod: create it, wait for it, or replace it. Pure. */
+import { devContainers } from '../../api/devcontainer.ts';
+import { controllerOf, type Pod } from '../../kube/objects.ts';
+import { progressOf } from '../../workspace/decide.ts';
+import { nameLabel, podHashAnnotation } from '../../workspace/labels.ts';
+import { removePod } from '../../workspace/readiness/waiting.ts';
+import type { Failed, Pending } from '../../workspace/steps.ts';
+import { decideHandOver, needsCustomizing } from './claim/decide.ts';
+import { afterCrash, decideRunning } from './decide-running.ts';
+import { enter, fail, forgetPod, isRestartRequested, remember, replacePod, restartObserved, wait } from './step.ts';
+import type { Observed, Step } from './step.ts';
+import { waitForPreviousUser } from './volume/upkeep.ts';
+
+/** A node that refuses one pod would refuse the next just as quickly. */
+const afterRefusalMs = 1000;
+
+export function decidePod(observed: Observed, now: Date): Step {
+  const { settings, phase, memory, pod } = observed;
+  const isLost = memory.podUid ? memory.podUid !== pod?.metadata.uid : !pod && phase !== 'starting';
+  if (isLost) return enter('starting', 'PodLost', 'The pod no longer exists.', forgetPod());
+  if (!pod) return createPod(observed, now);
+  if (pod.metadata.uid === memory.retiredPodUid) return removePod(pod, now);
+  if (!memory.podUid) return remember({ podUid: pod.metadata.uid, retiredPodUid: undefined, retryAt: undefined });
+
+  if (isRestartRequested(observed)) return start(observed, 'RestartRequested', 'A restart was requested.', pod);
+  if (isOutdated(observed) && settings.updateStrategy !== 'OnRestart')
+    return start(observed, 'SpecChanged', 'The spec was edited, so the pod is replaced.', pod);
+  return followPod(observed, pod, now);
+}
+
+/** A start that somebody asked for. It resets the count of restarts. */
+export function start(observed: Observed, reason: string, message: string, retired?: Pod): Step {
+  return enter('starting', reason, message, { ...forgetPod(retired), ...restartObserved(observed), restarts: 0 });
+}
+
+/** Whether the pod is from an earlier spec. Without the pool's template, that cannot be told. */
+export function isOutdated({ pod, settings, poolProblem }: Observed): boolean {
+  return pod !== undefined && !poolProblem && pod.metadata.annotations?.[podHashAnnotation] !== settings.podHash;
+}
+
+function createPod(observed: Observed, now: Date): Step {
+  const { owner, memory, foreignPod, volume, pooled, poolProblem, facts } = observed;
+  if (isRestartRequested(observed)) return remember({ ...restartObserved(observed), restarts: 0, retryAt: undefined });
+  if (foreignPod && isLeftover(foreignPod, owner.name)) return removePod(foreignPod, now);
+  if (memory.retryAt && new Date(memory.retryAt) > now) return { do: 'wait', until: new Date(memory.retryAt) };
+  if (poolProblem) return { do: 'wait', cause: poolProblem };
+  if (pooled && !volume && !facts.hasNoMember) return { do: 'claimMember' };
+  // Without a pod, a workspace is never ready.
+  return waitForPreviousUser(observed) ?? stepFor(progressOf(observed, now) as Pending | Failed, observed, now);
+}
+
+function followPod(observed: Observed, pod: Pod, now: Date): Step {
+  const progress = progressOf(observed, now);
+  if (progress.is !== 'ready') return stepFor(progress, observed, now);
+  if (observed.phase !== 'starting') return decideRunning(observed, pod, now);
+  if (!needsCustomizing(observed, pod)) return enter('running', 'PodReady', 'The pod is ready.');
+  const handOver = decideHandOver(observed, pod, now);
+  if (!handOver) return enter('running', 'PodReady', "The pool's member is ready.");
+  return 'is' in handOver ? stepFor(handOver, observed, now) : handOver;
+}
+
+function stepFor(progress: Pending | Failed, observed: Observed, now: Date): Step {
+  const { phase, pod } = observed;
+  if (progress.is === 'pending') {
+    const { notReady, step } = progress;
+    if (!notReady || phase === 'starting') return step;
+    return phase === 'degraded' ? wait : enter('degraded', notReady.reason, notReady.message);
+  }
+  const { how, cause } = progress;
+  if (how === 'terminal' || !pod) return fail(observed, cause);
+  if (how === 'crashed') return afterCrash(observed, pod, cause, now);
+  const wasRefused = pod.status?.phase === 'Failed' && !pod.metadata.deletionTimestamp;
+  return replacePod(pod, cause, wasRefused ? { retryAt: new Date(now.getTime() + afterRefusalMs).toISOString() } : {});
+}
+
+/** Whether Berth created the pod for this name, and it now has no owner or that of a deleted DevContainer. */
+function isLeftover(pod: Pod, name: string): boolean {
+  const ownerKind = controllerOf(pod)?.kind ?? devContainers.kind;
+  return pod.metadata.labels?.[nameLabel] === name && ownerKind === devContainers.kind;
+}

@@ -1,0 +1,129 @@
+/** Carries out a workspace's actions. Each returns what it learned, and decides nothing. */
+import type { V1Pod } from '@kubernetes/client-node';
+import type { KubeClient } from '../kube/client.ts';
+import { controllerOf, pods, volumes, type KubeObject } from '../kube/objects.ts';
+import { matchesSelector } from '../kube/selector.ts';
+import { hasCode } from '../kube/transport.ts';
+import { StaleCache } from '../runtime/loop.ts';
+import type { WorkspaceCaches } from './caches.ts';
+import { helperLabel } from './labels.ts';
+import { readLastLine } from './logs.ts';
+import type { ObservedWorkspace } from './observe.ts';
+import type { Inspector } from './preparation/inspector.ts';
+import { investigateFailure } from './readiness/explain.ts';
+import { nameTaken, refusalFrom } from './refusals.ts';
+import type { WorkspaceAction, WorkspaceFacts } from './steps.ts';
+import { buildVolume } from './volume.ts';
+import type { Workspace } from './workspace.ts';
+
+export interface WorkspaceTools extends WorkspaceCaches {
+  client: KubeClient;
+  inspector: Inspector;
+  /** Runs the work beside the queue. It gets a client of its own, since a silent node must not use up `client`'s limit. */
+  startTask: (
+    id: string,
+    waitsFor: 'registry' | 'pod',
+    work: (client: KubeClient, signal: AbortSignal) => Promise<unknown>,
+  ) => void;
+}
+
+type Learned = Partial<WorkspaceFacts> | void;
+
+export async function actOnWorkspace(
+  action: WorkspaceAction,
+  observed: ObservedWorkspace,
+  tools: WorkspaceTools,
+): Promise<Learned> {
+  const { workspace, facts } = observed;
+  switch (action.do) {
+    case 'saveVolume':
+      return saveVolume(action.annotations, observed, tools);
+    case 'createPod':
+      return createPod(action.pod, workspace, tools);
+    case 'createHelper':
+      return createHelper(action.pod, workspace, tools);
+    case 'saveChild':
+      return saveChild(action, workspace, tools);
+    case 'delete':
+      await tools.client.delete(action.kind, action.object);
+      return { deleted: [...(facts.deleted ?? []), action.object.metadata.uid] };
+    case 'inspectImage':
+      return tools.startTask(action.task, 'registry', () => tools.inspector.inspect(workspace, action.image));
+    case 'readHelperResult':
+      return tools.startTask(action.task, 'pod', (client) => readLastLine(client, action.pod));
+    case 'explainFailure':
+      return tools.startTask(action.task, 'pod', (client) => investigateFailure(client, workspace, action));
+  }
+}
+
+async function saveVolume(
+  annotations: Record<string, string>,
+  { workspace, volume }: ObservedWorkspace,
+  { client, volumes: cache }: WorkspaceTools,
+): Promise<Learned> {
+  const { namespace, claimName: name } = workspace;
+  try {
+    const saved = volume
+      ? await client.patch(volumes, volume, { metadata: { annotations } })
+      : await client.create(volumes, namespace, buildVolume(workspace, annotations));
+    cache.remember(saved);
+  } catch (error) {
+    if (volume || !hasCode(error, 409)) return { refusal: refusalFrom(error, 'VolumeRejected') };
+    const other = await client.get(volumes, { namespace, name });
+    if (!other || hasLabelsOf(workspace, other)) throw new StaleCache();
+    const labels = Object.entries(workspace.labels).map((pair) => pair.join('='));
+    const message = `Berth did not create the volume ${name}. Choose another name, or label it ${labels.join(' ')} to use it.`;
+    return { refusal: { reason: 'VolumeNameTaken', message, isPermanent: false } };
+  }
+}
+
+async function createPod(manifest: V1Pod, workspace: Workspace, tools: WorkspaceTools): Promise<Learned> {
+  const { namespace, name, owner } = workspace;
+  try {
+    const pod = await tools.client.create(pods, namespace, manifest);
+    tools.pods.remember(pod);
+    return { livePod: { name, pod } };
+  } catch (error) {
+    if (!hasCode(error, 409)) return { refusal: refusalFrom(error, 'PodRejected') };
+    const pod = await tools.client.get(pods, workspace);
+    if (!pod || hasLabelsOf(workspace, pod)) throw new StaleCache();
+    // A pod whose labels were removed is in no cache, but is still this owner's.
+    return controllerOf(pod)?.uid === owner.uid ? { livePod: { name, pod } } : { refusal: nameTaken(pods, name) };
+  }
+}
+
+async function createHelper(manifest: V1Pod, { namespace }: Workspace, tools: WorkspaceTools): Promise<Learned> {
+  const name = manifest.metadata!.name!;
+  try {
+    tools.pods.remember(await tools.client.create(pods, namespace, manifest));
+  } catch (error) {
+    if (!hasCode(error, 409)) return { refusal: refusalFrom(error, 'PodRejected') };
+    // Another workspace may just have started the same build.
+    const other = await tools.client.get(pods, { namespace, name });
+    if (!other || other.metadata.labels?.[helperLabel]) throw new StaleCache();
+    return { refusal: nameTaken(pods, name) };
+  }
+}
+
+async function saveChild(
+  { child, manifest, existing }: Extract<WorkspaceAction, { do: 'saveChild' }>,
+  workspace: Workspace,
+  { client, children }: WorkspaceTools,
+): Promise<Learned> {
+  const { kind } = child;
+  try {
+    const saved = existing
+      ? await client.replace(kind, existing, manifest)
+      : await client.create(kind, workspace.namespace, manifest);
+    children.get(child)!.remember(saved);
+  } catch (error) {
+    if (existing || !hasCode(error, 409)) return { refusal: refusalFrom(error, `${kind.kind}Rejected`) };
+    const other = await client.get(kind, workspace);
+    if (!other || hasLabelsOf(workspace, other)) throw new StaleCache();
+    return { refusal: nameTaken(kind, workspace.name) };
+  }
+}
+
+function hasLabelsOf({ labels }: Workspace, { metadata }: KubeObject): boolean {
+  return matchesSelector({ matchLabels: labels }, metadata.labels);
+}
