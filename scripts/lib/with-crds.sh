@@ -5,4 +5,6 @@ crds=$(dirname "$0")/../../crds
 
 kubectl apply --server-side --force-conflicts --filename "$crds" >/dev/null
 kubectl wait --for condition=Established --filename "$crds" >/dev/null
+# This refreshes kubectl's cache of kinds, without which "kubectl get berth" would fail the first time.
+kubectl api-resources >/dev/null
 exec "$@"
