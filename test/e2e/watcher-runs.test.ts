@@ -5,7 +5,8 @@ import { serve } from '../support/target.ts';
 import { until } from '../support/wait.ts';
 import { sharedWorld, world } from '../support/world.ts';
 
-const w = sharedWorld(test, { provider: 'postgresql' });
+// The default Lease, which an operator that stalls would lose.
+const w = sharedWorld(test, { provider: 'postgresql', args: ['--lease-duration', '5s'] });
 const waiting = (name, run = 1) =>
   w.until(watchers, name, ({ status }) => status.phase === 'waiting' && status.run === run);
 
