@@ -328,7 +328,7 @@ spec:
                             type: string
                             minLength: 1
                             maxLength: 56
-                            description: It is mounted at `/workspaces/<name>`.
+                            description: The folder is mounted at `/workspaces/<name>`.
                             x-kubernetes-validations:
                               - rule: self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
                                 message: write lower-case letters, digits and -
@@ -385,7 +385,7 @@ spec:
                               type: integer
                               minimum: 1
                               maximum: 65535
-                              description: A port of the pod. The server must listen on more than localhost.
+                              description: A port of the pod. The check connects from inside the pod.
                             path:
                               type: string
                               minLength: 1
@@ -404,7 +404,7 @@ spec:
                               type: integer
                               minimum: 1
                               maximum: 65535
-                              description: A port of the pod. The server must listen on more than localhost.
+                              description: A port of the pod. The check connects from inside the pod.
                           required:
                             - port
                           description: Healthy while this port accepts connections.
@@ -426,11 +426,11 @@ spec:
                           type: integer
                           minimum: 1
                           maximum: 1000000000
-                          description: How many failures in a row restart it; 3 by default.
+                          description: How many consecutive failures restart the workspace; 3 by default.
                       x-kubernetes-validations:
                         - rule: "(has(self.exec) ? 1 : 0) + (has(self.http) ? 1 : 0) + (has(self.tcp) ? 1 : 0) == 1"
                           message: set exactly one of exec, http, tcp
-                      description: A check that begins once it is running. One failure makes it degraded.
+                      description: A check that begins once the workspace is running. One failure makes the workspace degraded.
                     ttl:
                       type: string
                       maxLength: 32

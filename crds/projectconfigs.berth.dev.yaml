@@ -248,7 +248,7 @@ spec:
                         type: string
                         minLength: 1
                         maxLength: 56
-                        description: It is mounted at `/workspaces/<name>`.
+                        description: The folder is mounted at `/workspaces/<name>`.
                         x-kubernetes-validations:
                           - rule: self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
                             message: write lower-case letters, digits and -

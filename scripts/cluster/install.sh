@@ -20,6 +20,8 @@ use_cluster_runtime() {
   export CLUSTER_RUNTIME CLUSTER_IMAGES
 }
 
+use_busybox() { use_debian busybox busybox busybox-static; }
+
 # use_debian NAME PROGRAMS PACKAGE…: like use_conda. Debian keeps only a package's latest fix, so the release is the pin.
 use_debian() {
   prefix=$(cache_folder "$1" "${@:3}" "$(grep -E '^(ID|VERSION_CODENAME)=' /etc/os-release)")

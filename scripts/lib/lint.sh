@@ -7,6 +7,7 @@ run_lint() {
   check formatting prettier --check --cache --cache-strategy content --log-level warn .
   check 'lint rules' oxlint --type-aware --deny-warnings
   check 'shell scripts' check_shell_scripts
+  check "the pods' scripts" check_assembled_scripts
   check types tsc
   check 'generated files' scripts/generate.sh --check
   check "the browser's types" tsc --project src/dashboard/browser
@@ -24,6 +25,15 @@ check() {
   "${@:2}" >"$reports/${#jobs[@]}" 2>&1 &
   jobs+=($!)
   names+=("$1")
+}
+
+# The files in src/workspace/scripts are fragments. Only the assembled text shows a variable that no fragment sets.
+check_assembled_scripts() {
+  mkdir "$reports/assembled"
+  node scripts/lib/write-pod-scripts.ts "$reports/assembled"
+  # Assembling drops the comments that disable a warning. These are intended, and are checked in the fragments.
+  shellcheck --shell sh --external-sources --source-path "$reports/assembled" --exclude SC1090,SC2016,SC2034,SC2086 \
+    "$reports"/assembled/*.sh
 }
 
 # Found without git, which a source archive does not have.

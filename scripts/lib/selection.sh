@@ -75,8 +75,12 @@ selects() {
 }
 
 choose_cluster() {
-  selects test/e2e || return 0
   local obstacle
+  if selects test/unit/pod-scripts; then
+    obstacle=$(hosting_obstacle)
+    [ -z "$obstacle" ] || leave_out test/unit/pod-scripts "this machine cannot run a container ($obstacle)"
+  fi
+  selects test/e2e || return 0
   if [ -n "${BERTH_KUBECONFIG:-}" ]; then
     leave_out test/e2e/node 'they need the throwaway node, and BERTH_KUBECONFIG names another cluster'
     use_named_cluster

@@ -1,4 +1,4 @@
-/** The way into a workspace's container. Pods outlive upgrades, so these paths are as fixed as a resource's fields. */
+/** How a command enters a workspace. Pods outlive upgrades of Berth, so these paths can never change. */
 
 export const runPath = '/run/berth';
 

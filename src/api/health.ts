@@ -1,9 +1,9 @@
-/** The parts of a spec by which a workspace looks after itself. */
+/** The schemas of a DevContainer's health check and shared folders. */
 import * as z from 'zod';
 import { commandWords } from './checks.ts';
 import { count, duration, exactlyOneOf, objectName, rules, text } from './fields.ts';
 
-const port = count('A port of the pod. The server must listen on more than localhost.', 1, 65_535);
+const port = count('A port of the pod. The check connects from inside the pod.', 1, 65_535);
 
 export const health = z
   .object({
@@ -19,17 +19,17 @@ export const health = z
     tcp: z.object({ port }).describe('Healthy while this port accepts connections.'),
     interval: duration('The time between checks; 10s by default, and never less than 100ms.'),
     timeout: duration('How long one check may take; 5s by default.'),
-    failureThreshold: count('How many failures in a row restart it; 3 by default.', 1),
+    failureThreshold: count('How many consecutive failures restart the workspace; 3 by default.', 1),
   })
   .partial()
   .meta(rules(exactlyOneOf('exec', 'http', 'tcp')))
-  .describe('A check that begins once it is running. One failure makes it degraded.');
+  .describe('A check that begins once the workspace is running. One failure makes the workspace degraded.');
 
 export const sharedFolders = z
   .array(
     z
       .object({
-        name: text('It is mounted at `/workspaces/<name>`.', 56).meta(
+        name: text('The folder is mounted at `/workspaces/<name>`.', 56).meta(
           rules({
             rule: "self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')",
             message: 'write lower-case letters, digits and -',

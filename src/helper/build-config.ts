@@ -5,7 +5,7 @@ import type { ImageSource } from '../definition/types.ts';
 import { resolveContainerEnv } from '../definition/variables.ts';
 import { dockerHub, hostOf, isLocalRegistry } from '../registry/reference.ts';
 
-/** Fills in the values that only a pod may see. */
+/** Fills in variables whose values come from Secrets, and so are known only in a pod. */
 export function resolveSource(source: ImageSource, env: ReadonlyMap<string, string>): ImageSource {
   const resolve = (text: string): string =>
     resolveContainerEnv(text, ({ name, fallback }) => env.get(name) ?? fallback);
@@ -14,7 +14,7 @@ export function resolveSource(source: ImageSource, env: ReadonlyMap<string, stri
 
 /**
  * The configuration that the reference CLI builds. It holds the build's inputs alone: the CLI copies the rest into
- * the image's label, where it would outlive an edit and run a second time beside the file's own.
+ * the image's label, where it would outlive an edit, and its commands would run a second time.
  */
 export function buildConfigOf({ image, build, features }: ImageSource, checkout: string, configFolder: string): object {
   const relative = (path: string): string => posix.relative(configFolder, posix.join(checkout, path));

@@ -25,7 +25,7 @@ export async function build(request: BuildRequest, context: Context): Promise<vo
   const { image, configPath } = request;
   const checkout = new Checkout(context.folderOf(request.checkout));
   const source = resolveSource(request.source, context.workspaceEnv);
-  // Other workspaces will trust that the tag stands for these inputs.
+  // Other workspaces will trust that the tag identifies these inputs.
   if (!image.endsWith(`:${await hashInputs(checkout, { ...request, source })}`)) {
     throw new HelperError('BuildFailed', 'the files of the build changed after they were read; restart to build them');
   }
@@ -47,14 +47,14 @@ export async function build(request: BuildRequest, context: Context): Promise<vo
   const dockerfile = source.build && checkout.peek(source.build.dockerfile);
   const env = podmanEnv(context, [image, source.image ?? '', ...baseImagesOf(dockerfile ?? '')]);
   const cli = fileURLToPath(import.meta.resolve('@devcontainers/cli/devcontainer.js'));
-  const places = ['--workspace-folder', workspace, '--config', config, '--image-name', image];
+  const paths = ['--workspace-folder', workspace, '--config', config, '--image-name', image];
   // The CLI prints the command lines that it runs, build arguments included.
   const values = containerEnvReferences(JSON.stringify(request.source)).map(
     ({ name }) => context.workspaceEnv.get(name) ?? '',
   );
   const redact = lineRedactor(values);
-  const shown = (line: string): string => redact(line.replace(cliNoise, ''));
-  const { ok } = await run([process.execPath, cli, 'build', '--docker-path', 'podman', ...places], env, shown);
+  const filter = (line: string): string => redact(line.replace(cliNoise, ''));
+  const { ok } = await run([process.execPath, cli, 'build', '--docker-path', 'podman', ...paths], env, filter);
   if (!ok) throw new HelperError('BuildFailed', `could not build ${source.build?.dockerfile ?? 'the Features'}`);
 }
 
@@ -65,7 +65,7 @@ export async function push({ image }: PushRequest, context: Context): Promise<Im
   return context.readImage(image);
 }
 
-/** Everything that needs no privileges: copied layers, no namespaces, no cgroups. */
+/** Configures Podman to need no privileges: it copies layers, and creates no cgroups. */
 function podmanEnv(context: Context, images: string[]): NodeJS.ProcessEnv {
   const write = (name: string, text: string): string => {
     const file = join(context.scratch, name);

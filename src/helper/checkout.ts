@@ -11,7 +11,7 @@ const maxFileBytes = 128 * 1024;
 /** A checkout on disk. Nothing outside it can be read through it, not even by a symbolic link. */
 export class Checkout {
   readonly folder: string;
-  /** Everything that was read, so that the same plan can be made again elsewhere. */
+  /** Everything that was read, so that the operator can compute the same plan. */
   readonly files: Record<string, string> = {};
 
   constructor(folder: string) {
@@ -47,7 +47,7 @@ export class Checkout {
     return chooseConfig({ found, configPath, optional });
   }
 
-  /** The plan's own list, and what its builds need. */
+  /** A message for each file or folder that the plan names and the checkout lacks. */
   missingFrom(plan: Plan): string[] {
     const needed = [plan.dev, ...plan.services].flatMap(({ source }) => [
       ...(source.build ? [source.build.dockerfile, source.build.context] : []),

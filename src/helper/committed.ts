@@ -1,10 +1,10 @@
-import { spawnSync } from 'node:child_process';
-import { join, relative } from 'node:path';
+import { relative } from 'node:path';
 import type { Checkout } from './checkout.ts';
+import { gitReading } from './git-reading.ts';
 
 /**
  * Reads a checkout, but takes files of variables as they were committed. What is read ends up in a log, an annotation
- * and the pod's spec, and a user's own `.env` is where they keep their tokens.
+ * and the pod's spec, and users keep their tokens in an uncommitted `.env`.
  */
 export function withCommittedVariables(checkout: Checkout, notices: string[]): Checkout['read'] {
   return (path) => {
@@ -13,12 +13,7 @@ export function withCommittedVariables(checkout: Checkout, notices: string[]): C
     if (written === undefined) return undefined;
     if (!Object.hasOwn(checkout.files, path)) {
       const blob = `HEAD:${relative(checkout.folder, checkout.locate(path)!)}`;
-      // Whoever worked in the checkout wrote its configuration, so git may reach nothing on its word.
-      const env = { PATH: process.env.PATH, GIT_ALLOW_PROTOCOL: 'none' };
-      const { stdout } = spawnSync('git', ['--git-dir', join(checkout.folder, '.git'), 'cat-file', 'blob', blob], {
-        env,
-      });
-      checkout.files[path] = new TextDecoder().decode(stdout);
+      checkout.files[path] = gitReading(checkout.folder, ['cat-file', 'blob', blob]).stdout;
       if (checkout.files[path] !== written.replaceAll('\r\n', '\n') && checkout.files[path] !== written) {
         notices.push(`${path}: only what is committed is used, since it may hold secrets; put those in spec.envFrom`);
       }

@@ -11,15 +11,15 @@ import { envPrefix, layout } from './protocol.ts';
 
 const registryTimeoutMs = 10_000;
 
-/** What every step has to work with. */
+/** The paths, variables and credentials that every step of the helper uses. */
 export interface Context {
   path: (place: keyof typeof layout) => string;
-  /** Where the folder that the workspace knows as `checkout` is here. */
+  /** Turns the checkout's path in the workspace into its path in the helper pod. */
   folderOf: (checkout: string) => string;
-  /** A folder of this process's own. */
+  /** A temporary folder, which is not on the volume. */
   scratch: string;
   workspaceEnv: ReadonlyMap<string, string>;
-  /** For the programs that a step runs. */
+  /** The environment of the programs that a step runs. */
   env: NodeJS.ProcessEnv;
   credentials: Credentials;
   readImage: (image: string) => Promise<ImageConfig>;

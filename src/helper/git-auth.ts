@@ -1,6 +1,6 @@
 export const gitAuthScript = 'src/helper/git-auth.sh';
 
-/** The server that a password is for. Empty for SSH. */
+/** The origin to which a password may be sent. Empty for an SSH URL. */
 export function originOf(url: string): string {
   return /^https?:/.test(url) ? new URL(url).origin : '';
 }

@@ -20,7 +20,7 @@ function fail(reason: string, message: string): never {
   process.exit(1);
 }
 
-function perform(): Promise<unknown> {
+function runStep(): Promise<unknown> {
   const context = contextOf(request.root, process.env);
   if (request.step === 'prepare') return prepare(request, context);
   if (request.step === 'fetch') return fetchRevision(request, context);
@@ -35,7 +35,7 @@ setTimeout(
 ).unref();
 
 try {
-  const answer = await perform();
+  const answer = await runStep();
   if (answer) console.log(JSON.stringify(answer));
 } catch (error) {
   if (error instanceof HelperError || error instanceof DefinitionError) fail(error.reason, error.message);

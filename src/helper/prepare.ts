@@ -82,6 +82,6 @@ async function findBuilt(repository: string | undefined, hash: string, context: 
   } catch (error) {
     // Registries hide a repository that does not exist yet behind any of these.
     if (error instanceof RegistryError && [401, 403, 404].includes(error.status)) return { name, unbuilt: true };
-    throw new HelperError('BuildFailed', `could not look for ${name}: ${messageOf(error)}`);
+    throw new HelperError('BuildFailed', `could not check whether the registry has ${name}: ${messageOf(error)}`);
   }
 }

@@ -1,5 +1,5 @@
 /**
- * What the operator and a helper pod say to each other. The request is an argument, the answer is the last line of
+ * The protocol between the operator and a helper pod. The request is an argument, the answer is the last line of
  * the log, and a failure is the termination message, `Reason: text`.
  */
 import * as z from 'zod';
@@ -20,7 +20,7 @@ export const layout = {
   failure: 'failure',
 } as const;
 
-/** Left in `tools`, because the image of a Compose service need not have a shell. */
+/** The helper copies this shell to `tools`, because the image of a Compose service need not have a shell. */
 export const serviceShellFile = 'busybox';
 
 /** The workspace's variables reach a helper under this prefix, so that none of them changes how it runs. */
@@ -33,7 +33,7 @@ export interface GitRequest {
   url: string;
   revision?: string | undefined;
   configPath?: string | undefined;
-  /** The checkout was made for a pool and nobody has worked in it, so one of another revision may be set aside. */
+  /** The checkout was cloned for a pool and never handed over, so it may be set aside if its revision is another. */
   isUnclaimed?: boolean;
 }
 
@@ -90,7 +90,7 @@ export const imageConfig: z.ZodType<ImageConfig> = z.object({
 export const findings = z.object({
   commit: z.string().optional(),
   configPath: z.string().optional(),
-  /** The kind of node that images are built for, and that the services' shell runs on. */
+  /** The architecture that images are built for, and that the services' shell runs on. */
   architecture: z.string().optional(),
   files: z.record(z.string(), z.string()),
   /** The names of the workspace's variables, those of `envFrom` included. */

@@ -7,7 +7,7 @@ const keptCharacters = 8192;
 export interface Outcome {
   ok: boolean;
   stdout: string;
-  /** Its end. All of it goes to this process's log, as far as it is `shown`. */
+  /** The end of stderr. Each line of it is also logged, after `filter` has rewritten it. */
   stderr: string;
 }
 
@@ -15,7 +15,7 @@ export interface Outcome {
 export async function run(
   [program, ...args]: string[],
   env: NodeJS.ProcessEnv,
-  shown = (line: string): string => line,
+  filter = (line: string): string => line,
 ): Promise<Outcome> {
   const child = spawn(program!, args, { env, stdio: ['ignore', 'pipe', 'pipe'] });
   const output = { stdout: '', stderr: '' };
@@ -25,7 +25,7 @@ export async function run(
     });
   }
   createInterface(child.stderr).on('line', (line) => {
-    const text = shown(line);
+    const text = filter(line);
     if (text) console.error(text);
   });
   const [code] = await once(child, 'close');

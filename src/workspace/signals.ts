@@ -1,13 +1,17 @@
-/** Freezes and thaws a pod's processes, through exec. */
+/** Pauses and resumes a pod's processes, through exec. The work is done by pause.sh and resume.sh. */
 import type { KubeConfig } from '@kubernetes/client-node';
 import { containerName } from '../api/devcontainer.ts';
-import { exec } from '../kube/exec.ts';
+import { runPath } from '../api/entering.ts';
+import { exec, type ExecResult } from '../kube/exec.ts';
 import type { Pod } from '../kube/objects.ts';
 import { serviceShell } from './pod/layout.ts';
 import { scripts } from './scripts/assembled.ts';
 
 const timeoutMs = 10_000;
-const scriptFor = { freeze: scripts.pause, thaw: scripts.resume };
+const scriptNames = { freeze: 'pause', thaw: 'resume' } as const;
+
+/** The script's exit code for a late request. It then prints the newer generation that it has seen. */
+const lateExitCode = 3;
 
 /**
  * Lets a pod refuse a signal that arrives late. A generation has one `state`, so generations put pauses and resumes in
@@ -20,35 +24,59 @@ export interface Fence {
   liveGeneration(): Promise<number | undefined>;
 }
 
+interface Participant {
+  container: string;
+  shell: string[];
+  /** The beginning of the paths of the files in which the scripts keep their state. */
+  prefix: string;
+  scope: 'container' | 'pod';
+}
+
+const dev: Participant = { container: containerName, shell: ['/bin/sh'], prefix: `${runPath}/pause`, scope: 'pod' };
+
 /**
- * Resolves with the names of the processes that a freeze could not stop. Each container signals those of its own
- * user; they share their processes, so the last one sees what is left of all.
+ * Resolves with the names of the processes that a pause could not stop. Each Compose service stops its own processes,
+ * since it may run as another user. The dev container sees them all, so it pauses last and reports what is left.
  */
 export async function signalPod(
   config: KubeConfig,
   pod: Pod,
-  signal: keyof typeof scriptFor,
+  signal: keyof typeof scriptNames,
   fence: Fence,
   until: AbortSignal,
 ): Promise<string> {
-  const isRunning = (name: string): boolean =>
-    pod.status?.initContainerStatuses?.some((it) => it.name === name && it.state?.running) ?? false;
-  // A sidecar that a webhook added is not Berth's to freeze.
-  const services = (pod.spec?.initContainers ?? []).filter(
-    ({ name, lifecycle }) => isRunning(name) && lifecycle?.preStop?.exec?.command?.[0] === serviceShell[0],
-  );
-  const shells = [...services.map(({ name }) => [name, serviceShell] as const), [containerName, ['/bin/sh']] as const];
+  const name = scriptNames[signal];
+  const pauseOrder = [...runningServicesOf(pod), dev];
   let survivors = '';
-  for (const [container, shell] of shells) {
-    const command = [...shell, '-c', scriptFor[signal], signal, String(fence.generation)];
-    const { exitCode, stdout } = await exec(
-      config,
-      { ...pod.metadata, container },
-      command,
-      AbortSignal.any([until, AbortSignal.timeout(timeoutMs)]),
-    );
-    if (exitCode !== 0) throw new Error(`exit code ${exitCode}`);
-    survivors = stdout.text.trim();
+  for (const { container, shell, prefix, scope } of signal === 'freeze' ? pauseOrder : pauseOrder.toReversed()) {
+    const command = [...shell, '-c', scripts[name], name, prefix, scope, pod.metadata.uid, String(fence.generation)];
+    const send = (newest: string): Promise<ExecResult> => {
+      const limit = AbortSignal.any([until, AbortSignal.timeout(timeoutMs)]);
+      return exec(config, { ...pod.metadata, container }, [...command, newest], limit);
+    };
+    let result = await send(String(fence.generation));
+    if (result.exitCode === lateExitCode) {
+      if ((await fence.liveGeneration()) !== fence.generation)
+        throw new Error('a later pause or resume has come first');
+      result = await send(result.stdout.text.trim());
+    }
+    if (result.exitCode !== 0) throw new Error(result.stderr.text.trim() || `exit code ${result.exitCode}`);
+    survivors = result.stdout.text.trim();
   }
   return survivors;
+}
+
+/** A sidecar that a webhook added has no shell of Berth's, and is left out. */
+function runningServicesOf({ spec, status }: Pod): Participant[] {
+  const isRunning = (name: string): boolean =>
+    status?.initContainerStatuses?.some((it) => it.name === name && it.state?.running) ?? false;
+  return (spec?.initContainers ?? [])
+    .filter(({ name, lifecycle }) => isRunning(name) && lifecycle?.preStop?.exec?.command?.[0] === serviceShell[0])
+    .map(({ name }) => ({
+      container: name,
+      shell: serviceShell,
+      // This is the one folder that every container has, and that every user may write to.
+      prefix: `/dev/shm/.berth-pause-${name}`,
+      scope: 'container',
+    }));
 }

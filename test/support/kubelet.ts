@@ -1,6 +1,6 @@
 /**
  * A simulated node, for runs with more pods than the machine could start. It binds every new pod of its namespaces,
- * reports it ready, and confirms deletions. Nothing runs, and volumes are claimed but never provisioned.
+ * reports it ready, and confirms deletions. Nothing runs, and volumes are never provisioned.
  */
 import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -9,6 +9,7 @@ import { Informer } from '../../src/kube/informer.ts';
 import { keyOf, pathOf, pods, refOf } from '../../src/kube/objects.ts';
 import { leases, microTime } from '../../src/kube/leadership.ts';
 import { WorkQueue } from '../../src/runtime/work-queue.ts';
+import { scripts } from '../../src/workspace/scripts/assembled.ts';
 import { holds } from './invariants.ts';
 import { client, kind } from './world.ts';
 
@@ -31,11 +32,11 @@ export class Kubelet {
     return kubelet;
   }
 
-  /** Takes a command that was sent to a pod. Only the signals of a pause mean anything here. */
+  /** Takes a command that was sent to a pod. Only a pause and a resume have an effect. */
   exec(ref, command) {
     const uid = this.pods.get(ref)?.metadata.uid;
-    if (/-STOP/.test(command.join())) this.frozen.add(uid);
-    else if (/-CONT/.test(command.join())) this.frozen.delete(uid);
+    if (command.includes(scripts.pause)) this.frozen.add(uid);
+    else if (command.includes(scripts.resume)) this.frozen.delete(uid);
   }
 
   /** Ends a pod's container. */
@@ -73,22 +74,22 @@ export class Kubelet {
       spec: { taints: [{ key: 'simulated', effect: 'NoSchedule' }] },
       status,
     });
-    const beat = () => ({ spec: { renewTime: microTime() } });
-    const lease = await client.create(leases, 'kube-node-lease', { metadata: { name }, ...beat() });
+    const heartbeatSpec = () => ({ spec: { renewTime: microTime() } });
+    const lease = await client.create(leases, 'kube-node-lease', { metadata: { name }, ...heartbeatSpec() });
     const path = pathOf(leases, lease.metadata);
     async function renew() {
-      await client.json({ method: 'PATCH', path, body: beat(), contentType });
-      // After missed beats the cluster's controller takes the node for lost, until it says otherwise.
+      await client.json({ method: 'PATCH', path, body: heartbeatSpec(), contentType });
+      // After missed heartbeats the node controller marks the node as not ready, until the node reports again.
       await client.json({ method: 'PATCH', path: `${pathOf(nodes, { name })}/status`, body: { status }, contentType });
     }
-    const heartbeat = setInterval(() => void renew().catch(() => {}), 5000).unref();
+    const heartheartbeatSpec = setInterval(() => void renew().catch(() => {}), 5000).unref();
     this.#running.signal.addEventListener('abort', () => clearInterval(heartbeat));
   }
 
   async #serve(namespaces, startMs) {
     const { signal } = this.#running;
     this.pods = new Informer(client, pods, { namespaces, log: pino({ enabled: false }) });
-    const reconcile = (key) => this.#tend(this.pods.get(refOf(key)), startMs);
+    const reconcile = (key) => this.#reconcile(this.pods.get(refOf(key)), startMs);
     this.queue = new WorkQueue({ concurrency: startMs > 0 ? 1000 : 32, reconcile, onError: () => {} });
     this.pods.onChange(({ metadata }) => this.queue.add(keyOf(metadata)), signal);
     this.pods.start(signal);
@@ -96,7 +97,7 @@ export class Kubelet {
     await this.pods.synced;
   }
 
-  async #tend(pod, startMs) {
+  async #reconcile(pod, startMs) {
     if (!pod || (pod.spec.nodeName ?? this.name) !== this.name) return;
     const { name, uid, deletionTimestamp } = pod.metadata;
     const path = pathOf(pods, pod.metadata);

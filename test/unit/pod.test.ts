@@ -17,7 +17,7 @@ function podFor(config, spec = {}, image?, found = {}) {
   return { ...pod, dev: pod.containers[0], notices: preparedOn(volume).notices };
 }
 
-test('any text is one word to a shell, and a late reference is filled in without being run', (t) => {
+test('any text is one word to a shell, and a variable of the container is expanded without being run', (t) => {
   const unit = fc.constantFrom(...'\'"`$\\ \n!*~#(){}=;é', '$(id)', '${A}', 'a', '-');
   const printed = (words) =>
     execFileSync('/bin/sh', ['-c', `printf '[%s]' ${words.map(shellWord).join(' ')}`], {

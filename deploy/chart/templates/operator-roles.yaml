@@ -25,7 +25,7 @@
   verbs: [get, list, watch, create, patch, delete] # It deletes for whenDeleted: Delete, and unclaimed members.
 # Over a WebSocket, exec is a get. From Kubernetes 1.35 it takes create as well.
 - apiGroups: [""]
-  resources: [pods/exec]
+  resources: [pods/exec, pods/portforward] # Port forwarding is for an http health check in an image without bash or nc.
   verbs: [get, create]
 - apiGroups: [""]
   resources: [pods/log]

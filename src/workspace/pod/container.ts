@@ -1,4 +1,4 @@
-/** What the dev container and a Compose service's have in common. Pure. */
+/** The fields that the dev container and the containers of Compose services have in common. Pure. */
 import type { V1Container } from '@kubernetes/client-node';
 import type { Container } from '../../definition/types.ts';
 import { scripts } from '../scripts/assembled.ts';
@@ -13,18 +13,22 @@ export function containerOf(container: Container, image: string, settings: Setti
   return {
     name: container.name,
     image,
-    env: Object.entries(container.env).map(([name, value]) => ({ name, value: expanding(value) })),
+    env: [
+      ...Object.entries(container.env).map(([name, value]) => ({ name, value: expanding(value) })),
+      // Lets a pod refuse a pause that was meant for the one it replaced: see signal-request.sh.
+      { name: 'BERTH_POD_UID', valueFrom: { fieldRef: { fieldPath: 'metadata.uid' } } },
+    ],
     ports: container.ports.map(({ port, protocol }) => ({ containerPort: port, protocol })),
     securityContext: securityOf(container, settings.pod.securityContext),
   };
 }
 
-/** Where containers share their processes, a pause freezes each one's first process too, and it could hear no stop. */
-export function thawBeforeStop(shell: string[]): Pick<V1Container, 'lifecycle'> {
-  return { lifecycle: { preStop: { exec: { command: [...shell, '-c', scripts.resume] } } } };
+/** In a shared process namespace, a pause also stops each container's first process, which then cannot act on SIGTERM. */
+export function resumeBeforeStop(shell: string[]): Pick<V1Container, 'lifecycle'> {
+  return { lifecycle: { preStop: { exec: { command: [...shell, '-c', scripts.preStop] } } } };
 }
 
-/** Runs seed.sh in the image of a container, as root where the pod allows it. */
+/** An init container that runs seed.sh in another container's image, as root if the pod allows it. */
 export function seedContainer(
   { name, image, resources, volumeMounts = [] }: V1Container,
   shell: string[],
@@ -33,7 +37,7 @@ export function seedContainer(
   owner = { user: '', checkout: '' },
 ): V1Container {
   return {
-    // No service's container has two hyphens in a row.
+    // The name of a service's container never has two hyphens in a row, so this cannot collide.
     name: `${name}--seed`,
     image,
     command: [...shell, '-c', scripts.seed, 'seed', owner.user, owner.checkout, ...seeds.flat()].map(verbatim),

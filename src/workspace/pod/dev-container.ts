@@ -7,7 +7,7 @@ import { gitParameters } from '../../helper/git-auth.ts';
 import type { Blueprint } from '../preparation/blueprint.ts';
 import { scripts } from '../scripts/assembled.ts';
 import type { Settings } from '../settings.ts';
-import { containerOf, seedContainer, thawBeforeStop } from './container.ts';
+import { containerOf, seedContainer, resumeBeforeStop } from './container.ts';
 import { gitSecretPath, kept, onVolume, volumePath } from './layout.ts';
 import { distinct, mountsOf, seedsOf, type Seed } from './mounts.ts';
 import { planScriptOf } from './plan-script.ts';
@@ -16,7 +16,7 @@ import { sharedMountsOf } from './shared-folders.ts';
 import { verbatim } from './text.ts';
 import { isUserFixed, usersOf, type Users } from './users.ts';
 
-const files = ['library', scripts.library, 'enter', scripts.enter];
+const scriptFiles = ['library', scripts.library, 'enter', scripts.enter];
 const gitAuth = ['git-auth', scripts.gitAuth];
 
 export function sharedSecretOf({ git }: Settings): string | undefined {
@@ -34,40 +34,45 @@ export function devContainerOf(
     users,
     plan.dev.mounts.map(({ target }) => target),
   );
-  const isSharing = sharedSecretOf(settings) !== undefined;
+  const sharesCredentials = sharedSecretOf(settings) !== undefined;
   const checkout = posix.relative('/', plan.checkout);
 
   const common = containerOf(plan.dev, imageName, settings);
-  const given = settings.env ?? [];
-  const own: V1EnvVar[] = [
+  const fromSpec = settings.env ?? [];
+  const fromBerth: V1EnvVar[] = [
     ...(home.env ? [{ name: 'HOME', value: home.env }] : []),
-    ...(settings.git ? [gitVariable(plan.checkout, isSharing)] : []),
+    ...(settings.git ? [gitVariable(plan.checkout, sharesCredentials)] : []),
   ];
-  const planned = [...own.filter(({ name }) => !(name in plan.dev.env)), ...common.env!];
-  const hasSteps = plan.commands.length + plan.entrypoints.length > 0;
-  const texts = [...files, 'plan', planScriptOf(plan, image, users, settings), ...(isSharing ? gitAuth : [])];
+  const planned = [...fromBerth.filter(({ name }) => !(name in plan.dev.env)), ...common.env!];
+  const hasCommands = plan.commands.length + plan.entrypoints.length > 0;
+  const files = [
+    ...scriptFiles,
+    'plan',
+    planScriptOf(plan, image, users, settings),
+    ...(sharesCredentials ? gitAuth : []),
+  ];
 
   const dev: V1Container = {
     ...common,
-    command: ['/bin/sh', '-c', scripts.entrypoint, 'berth', ...texts].map(verbatim),
+    command: ['/bin/sh', '-c', scripts.entrypoint, 'berth', ...files].map(verbatim),
     workingDir: plan.workspaceFolder,
     envFrom: settings.envFrom,
-    env: [...given, ...planned.filter(({ name }) => !given.some((other) => other.name === name))],
+    env: [...fromSpec, ...planned.filter(({ name }) => !fromSpec.some((other) => other.name === name))],
     resources: resourcesOf(plan.dev.limits, plan.hostRequirements, settings.resources),
     securityContext: { ...common.securityContext, ...users.runAs },
     volumeMounts: distinct([
       onVolume(volumePath),
       onVolume(workspacesFolder, kept.workspaces),
-      // Without a clone, this is what makes the folder, and makes it writable for any user.
+      // Without a clone, this mount creates the folder, and makes it writable for any user.
       ...(settings.git ? [] : [onVolume(plan.checkout, checkout)]),
       ...home.seeds.map(([path, subPath]) => onVolume(path, subPath)),
       ...mountsOf(plan.dev),
       ...sharedMountsOf(settings.sharedFolders),
       { name: 'run', mountPath: runPath },
-      ...(isSharing ? [{ name: 'git', mountPath: gitSecretPath, readOnly: true }] : []),
+      ...(sharesCredentials ? [{ name: 'git', mountPath: gitSecretPath, readOnly: true }] : []),
     ]),
-    // A probe costs about a second, so a bare image, whose entrypoint is done at once, goes without.
-    ...((hasSteps || users.remote || settings.git) && {
+    // A probe costs about a second, so a bare image, whose entrypoint is ready at once, has none.
+    ...((hasCommands || users.remote || settings.git) && {
       startupProbe: {
         exec: { command: ['/bin/sh', '-c', scripts.ready] },
         periodSeconds: 1,
@@ -75,18 +80,18 @@ export function devContainerOf(
         failureThreshold: 1_000_000,
       },
     }),
-    ...(plan.services.length > 0 && thawBeforeStop(['/bin/sh'])),
+    ...(plan.services.length > 0 && resumeBeforeStop(['/bin/sh'])),
   };
 
   const seeds = [...home.seeds, ...seedsOf(plan.dev)];
-  // The clone belongs to the helper's user, and only root can hand it over.
-  const handsOver = settings.git !== undefined && users.startsAsRoot === false && !isUserFixed(securityContext);
-  if (seeds.length === 0 && !handsOver) return { dev, init: [] };
-  const owner = handsOver ? { user: plan.remoteUser ?? image!.user!, checkout } : undefined;
+  // The clone belongs to the helper's user, and only root can change its owner.
+  const changesOwner = settings.git !== undefined && users.startsAsRoot === false && !isUserFixed(securityContext);
+  if (seeds.length === 0 && !changesOwner) return { dev, init: [] };
+  const owner = changesOwner ? { user: plan.remoteUser ?? image!.user!, checkout } : undefined;
   return { dev, init: [seedContainer(dev, ['/bin/sh'], seeds, settings, owner)] };
 }
 
-/** A home is mounted where the entrypoint could not replace it by a link: see home.sh. */
+/** The home is mounted only when the entrypoint could not replace it by a symbolic link: see home.sh. */
 function homeOf({ startsAsRoot, home }: Users, targets: string[]): { env?: string; seeds: Seed[] } {
   if (startsAsRoot === false && !home) return { env: posix.join(volumePath, kept.home, 'default'), seeds: [] };
   if (!home || targets.some((target) => isWithin(target, home.path))) return { seeds: [] };
@@ -95,8 +100,8 @@ function homeOf({ startsAsRoot, home }: Users, targets: string[]): { env?: strin
   return { seeds: targets.some((target) => isWithin(home.path, target)) ? seeds : [] };
 }
 
-/** `kubectl exec` may be another user than the checkout's owner, which git would refuse. */
-function gitVariable(checkout: string, isSharing: boolean): V1EnvVar {
-  const settings = { 'safe.directory': checkout, ...(isSharing && { 'include.path': `${runPath}/gitconfig` }) };
+/** `kubectl exec` may run as another user than the checkout's owner, and git would then refuse to work in it. */
+function gitVariable(checkout: string, sharesCredentials: boolean): V1EnvVar {
+  const settings = { 'safe.directory': checkout, ...(sharesCredentials && { 'include.path': `${runPath}/gitconfig` }) };
   return { name: 'GIT_CONFIG_PARAMETERS', value: gitParameters(settings) };
 }

@@ -1,8 +1,8 @@
-/** Where things are on the volume and in a pod. The scripts of this folder know some of these paths too. */
+/** Where things are on the volume and in a pod. The scripts in ../scripts repeat some of these paths. */
 import type { V1VolumeMount } from '@kubernetes/client-node';
 import { serviceShellFile } from '../../helper/protocol.ts';
 
-/** Folders of the volume. */
+/** The top-level folders of the volume. */
 export const kept = { workspaces: 'workspaces', home: 'home', volumes: 'volumes', tools: 'tools' } as const;
 
 export const volumePath = '/var/lib/berth';

@@ -34,7 +34,7 @@ export function seedsOf({ mounts }: Container): Seed[] {
   );
 }
 
-/** Kubernetes refuses two mounts at one path. The later one stays. */
+/** Kubernetes refuses two mounts at one path. The later one wins. */
 export function distinct(mounts: V1VolumeMount[]): V1VolumeMount[] {
   return [...new Map(mounts.map((mount) => [mount.mountPath, mount])).values()];
 }

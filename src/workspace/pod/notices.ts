@@ -1,4 +1,4 @@
-/** What a plan asks for and this pod, with these settings, cannot give. Pure. */
+/** Notices for what a plan asks for and a pod with these settings cannot provide. Pure. */
 import type { ImageConfig, Plan } from '../../definition/types.ts';
 import type { Settings } from '../settings.ts';
 import { resourceNotices } from './resources.ts';

@@ -1,4 +1,4 @@
-/** A plan as the shell that entrypoint.sh and enter.sh read: a few variables, and calls of their functions. Pure. */
+/** Turns a plan into /run/berth/plan: shell variables, and calls of the functions of entrypoint.sh and enter.sh. Pure. */
 import { milliseconds } from '../../api/duration.ts';
 import type { ImageConfig, LifecycleCommand, Plan } from '../../definition/types.ts';
 import { originOf } from '../../helper/git-auth.ts';
@@ -20,7 +20,12 @@ function mainCommandOf({ overrideCommand, dev }: Plan, image: ImageConfig | unde
   ];
 }
 
-export function planScriptOf(plan: Plan, image: ImageConfig | undefined, users: Users, settings: Settings): string {
+export function planScriptOf(
+  plan: Plan,
+  image: ImageConfig | undefined,
+  users: Pick<Users, 'container' | 'remote'>,
+  settings: Pick<Settings, 'git' | 'startTimeout'>,
+): string {
   const userWord = (user: string | undefined): string => (user ? shellWord(user) : '$(id -u)');
   const remoteEnv = Object.entries(plan.remoteEnv);
   const envArguments = [
@@ -34,7 +39,7 @@ export function planScriptOf(plan: Plan, image: ImageConfig | undefined, users: 
   const steps = [
     ...plan.entrypoints.map((entrypoint) => call('run_entrypoint', entrypoint)),
     ...(main.length > 0 ? [call('start_main', plan.dev.workingDir ?? image?.workingDir ?? '/', ...main)] : []),
-    ...awaited.flatMap(inTurn),
+    ...awaited.flatMap(launchAndWait),
   ];
   return [
     `_container_user=${userWord(users.container)}`,
@@ -46,18 +51,21 @@ export function planScriptOf(plan: Plan, image: ImageConfig | undefined, users: 
     `_timeout=${shellWord(settings.startTimeout)}`,
     `_timeout_seconds=${Math.ceil(milliseconds(settings.startTimeout) / 1000)}`,
     define('with_remote_env', [`${call('switch_user', ...envArguments)} "$@"`]),
-    define('start_workspace', steps.length > 0 ? ['start_clock', ...steps, 'stop_clock'] : []),
-    define('update_content', plan.commands.filter(({ hook }) => hook === 'updateContentCommand').flatMap(inTurn)),
+    define('start_workspace', steps.length > 0 ? ['start_timeout', ...steps, 'cancel_timeout'] : []),
+    define(
+      'update_content',
+      plan.commands.filter(({ hook }) => hook === 'updateContentCommand').flatMap(launchAndWait),
+    ),
     // These are often servers, so nothing waits for them.
-    define('after_start', plan.commands.filter((command) => !isAwaited(command)).flatMap(launches)),
+    define('after_start', plan.commands.filter((command) => !isAwaited(command)).flatMap(launch)),
   ].join('\n');
 }
 
-function inTurn(command: LifecycleCommand): string[] {
-  return [...launches(command), 'settle'];
+function launchAndWait(command: LifecycleCommand): string[] {
+  return [...launch(command), 'settle'];
 }
 
-function launches({ hook, feature, processes }: LifecycleCommand): string[] {
+function launch({ hook, feature, processes }: LifecycleCommand): string[] {
   return processes.map(({ name, argv }) => {
     const label = [hook, name && `"${name}"`, feature && `of ${feature}`].filter(Boolean).join(' ');
     return call('launch', label, ...argv);

@@ -13,7 +13,7 @@ import { sharedVolumesOf } from './shared-folders.ts';
 export function buildPod(workspace: Workspace, blueprint: Blueprint): V1Pod {
   const { settings, claimName } = workspace;
   const { plan } = blueprint;
-  const { labels, annotations, securityContext, ...passedOn } = settings.pod;
+  const { labels, annotations, securityContext, ...otherFields } = settings.pod;
   const { dev, init } = devContainerOf(blueprint, settings);
   const secretName = sharedSecretOf(settings);
   const { pushSecretRef } = settings.build;
@@ -32,20 +32,20 @@ export function buildPod(workspace: Workspace, blueprint: Blueprint): V1Pod {
       ownerReferences: [workspace.owner],
     },
     spec: {
-      ...passedOn,
+      ...otherFields,
       // Berth replaces a pod that ends, so that each crash is counted and recorded.
       restartPolicy: 'Never',
-      automountServiceAccountToken: passedOn.serviceAccountName !== undefined,
+      automountServiceAccountToken: otherFields.serviceAccountName !== undefined,
       enableServiceLinks: false,
       securityContext: podSecurityOf(securityContext),
-      ...(isBuilt && pushSecretRef && { imagePullSecrets: [...(passedOn.imagePullSecrets ?? []), pushSecretRef] }),
+      ...(isBuilt && pushSecretRef && { imagePullSecrets: [...(otherFields.imagePullSecrets ?? []), pushSecretRef] }),
       nodeSelector: selectorFor(
         isBuilt || plan.services.length > 0 ? blueprint.architecture : plan.architecture,
         settings,
       ),
       hostname: plan.hostname,
       hostAliases: [...hosts].map(([ip, hostnames]) => ({ ip, hostnames })),
-      // Otherwise a service would be process 1, which no pause can freeze.
+      // Otherwise a service would be process 1, which SIGSTOP cannot stop.
       shareProcessNamespace: plan.services.length > 0 || undefined,
       initContainers: [...init, ...serviceContainersOf(blueprint, settings)],
       containers: [dev],

@@ -10,19 +10,19 @@ function amountsOf({ cpus, memory, gpus }: Container['limits']): Amounts {
   return Object.fromEntries(Object.entries(all).flatMap(([name, amount]) => (amount ? [[name, String(amount)]] : [])));
 }
 
-/** What the spec or the project says about a resource replaces all that the configuration says about it. */
+/** A request or a limit in the spec or the ProjectConfig replaces both of the configuration's values for that resource. */
 export function resourcesOf(
   limits: Container['limits'],
   needs: Plan['hostRequirements'] = {},
   given: Settings['resources'] = {},
 ): V1ResourceRequirements {
-  const spoken = { ...given.requests, ...given.limits };
-  const unspoken = (amounts: Amounts, others: Amounts): Amounts =>
+  const overridden = { ...given.requests, ...given.limits };
+  const without = (amounts: Amounts, others: Amounts): Amounts =>
     Object.fromEntries(Object.entries(amounts).filter(([name]) => !(name in others)));
   const ownLimits = amountsOf(limits);
   return {
-    requests: { ...unspoken(amountsOf(needs), { ...spoken, ...ownLimits }), ...given.requests },
-    limits: { ...unspoken(ownLimits, spoken), ...given.limits },
+    requests: { ...without(amountsOf(needs), { ...overridden, ...ownLimits }), ...given.requests },
+    limits: { ...without(ownLimits, overridden), ...given.limits },
   } as V1ResourceRequirements;
 }
 
@@ -32,16 +32,16 @@ export function selectorFor(architecture: string | undefined, { pod }: Settings)
 
 export function resourceNotices({ dev, hostRequirements }: Plan, { resources, storage }: Settings): string[] {
   const { requests = {}, limits = {} } = resourcesOf(dev.limits, hostRequirements, resources);
-  const short = Object.entries(amountsOf(hostRequirements))
+  const insufficient = Object.entries(amountsOf(hostRequirements))
     .filter(([name, needed]) => parseQuantity(requests[name] ?? limits[name]!) < parseQuantity(needed))
     .map(([name]) => `hostRequirements asks for more ${name} than the ${requests[name] ?? limits[name]} in resources`);
   const replaced = Object.entries(amountsOf(dev.limits))
     .filter(([name, limit]) => limits[name] !== limit)
     .map(([name]) => `the configuration's limit on ${name} gives way to resources`);
-  const isSmall = (hostRequirements.storage ?? 0) > parseQuantity(storage.size);
+  const isVolumeTooSmall = (hostRequirements.storage ?? 0) > parseQuantity(storage.size);
   return [
-    ...short,
+    ...insufficient,
     ...replaced,
-    ...(isSmall ? [`hostRequirements asks for more than the storage.size of ${storage.size}`] : []),
+    ...(isVolumeTooSmall ? [`hostRequirements asks for more than the storage.size of ${storage.size}`] : []),
   ];
 }

@@ -7,7 +7,7 @@ import type { Service } from '../../definition/types.ts';
 import { containerEnvReferences } from '../../definition/variables.ts';
 import type { Blueprint } from '../preparation/blueprint.ts';
 import type { Settings } from '../settings.ts';
-import { containerOf, seedContainer, thawBeforeStop } from './container.ts';
+import { containerOf, seedContainer, resumeBeforeStop } from './container.ts';
 import { serviceShell, toolsMount } from './layout.ts';
 import { mountsOf, seedsOf } from './mounts.ts';
 import { resourcesOf } from './resources.ts';
@@ -25,8 +25,8 @@ export function serviceContainersOf({ plan, images }: Blueprint, settings: Setti
 function serviceContainerOf(service: Service, image: string, settings: Settings): V1Container {
   const { entrypoint, command, healthcheck, user, runsOnce } = service;
   const common = containerOf(service, image, settings);
-  const { env, envFrom } = borrowedBy(service, settings);
-  // Kubernetes takes an empty entrypoint for none given, so the command then stands in for it.
+  const { env, envFrom } = referencedVariablesOf(service, settings);
+  // Kubernetes treats an empty entrypoint as unset, so the command takes its place.
   const [program, args] = entrypoint?.length === 0 ? [command, undefined] : [entrypoint, command];
   const probe = { periodSeconds: 1, timeoutSeconds: 30, failureThreshold: 1_000_000 };
   return {
@@ -45,13 +45,16 @@ function serviceContainerOf(service: Service, image: string, settings: Settings)
     ...(!runsOnce && {
       restartPolicy: 'Always',
       startupProbe: healthcheck && { exec: { command: healthcheck.map(expanding) }, ...probe },
-      ...thawBeforeStop(serviceShell),
+      ...resumeBeforeStop(serviceShell),
     }),
   };
 }
 
-/** A service gets the workspace's variables only as far as it refers to them. */
-function borrowedBy(service: Service, settings: Settings): Pick<V1Container, 'envFrom'> & { env: V1EnvVar[] } {
+/** A service gets only those of the workspace's variables that it refers to, or all of `envFrom` if it may need that. */
+function referencedVariablesOf(
+  service: Service,
+  settings: Settings,
+): Pick<V1Container, 'envFrom'> & { env: V1EnvVar[] } {
   const { entrypoint = [], command = [], healthcheck = [] } = service;
   const texts = [...Object.values(service.env), ...entrypoint, ...command, ...healthcheck];
   const names = new Set(texts.flatMap(containerEnvReferences).map(({ name }) => name));

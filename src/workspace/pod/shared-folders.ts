@@ -5,7 +5,7 @@ import type { SharedFolder } from '../../api/health.ts';
 import { workspacesFolder } from '../../definition/paths.ts';
 import type { Cause } from '../../runtime/conditions.ts';
 
-/** A pod may name a claim only once, so folders with the same one share a volume. */
+/** A pod may name a PersistentVolumeClaim only once, so folders with the same `claimName` share one pod volume. */
 function volumeNameOf({ name, claimName }: SharedFolder, all: SharedFolder[]): string {
   return `shared-${(claimName && all.find((it) => it.claimName === claimName)?.name) ?? name}`;
 }
@@ -33,8 +33,9 @@ export function sharedVolumesOf(folders: SharedFolder[]): V1Volume[] {
 
 export function clashOf(folders: SharedFolder[], checkout: string): Cause | undefined {
   const names = [posix.basename(checkout), ...folders.map(({ name }) => name)];
-  const twice = names.find((name, index) => names.indexOf(name) < index);
-  if (!twice) return undefined;
-  const where = twice === names[0] ? 'is also the folder of the checkout' : 'is in both the ProjectConfig and the spec';
-  return { reason: 'WorkspaceNameClash', message: `The shared folder "${twice}" ${where}. Rename it.` };
+  const duplicate = names.find((name, index) => names.indexOf(name) < index);
+  if (!duplicate) return undefined;
+  const where =
+    duplicate === names[0] ? 'is also the folder of the checkout' : 'is in both the ProjectConfig and the spec';
+  return { reason: 'WorkspaceNameClash', message: `The shared folder "${duplicate}" ${where}. Rename it.` };
 }

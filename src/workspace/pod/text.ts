@@ -1,4 +1,4 @@
-/** Puts text into a pod so that it stays text: Kubernetes expands `$(NAME)`, and a shell far more. */
+/** Escapes text for a pod's manifest and for its shell. Kubernetes expands `$(NAME)`, and a shell expands far more. */
 import { quote } from 'shlex';
 import { splitAtContainerEnv } from '../../definition/variables.ts';
 
@@ -7,14 +7,14 @@ export function verbatim(text: string): string {
   return text.split('$').join('$$');
 }
 
-/** Like `verbatim`, but Kubernetes fills in the late references from the container's variables. */
+/** Like `verbatim`, but Kubernetes replaces `${containerEnv:NAME}` by the container's variable. */
 export function expanding(text: string): string {
   return splitAtContainerEnv(text)
     .map((piece) => (typeof piece === 'string' ? verbatim(piece) : `$(${piece.name})`))
     .join('');
 }
 
-/** One word for a shell, which fills in the late references and nothing else. */
+/** One word for a shell, in which `${containerEnv:NAME}` is expanded and nothing else is. */
 export function shellWord(text: string): string {
   const words = splitAtContainerEnv(text).map((piece) => {
     if (typeof piece === 'string') return quote(piece);

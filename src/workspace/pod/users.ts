@@ -10,12 +10,12 @@ export type RunAs = Pick<V1SecurityContext, 'runAsUser' | 'runAsGroup'>;
 
 export interface Users {
   runAs: RunAs;
-  /** Unset when the image could not be read and nothing else says. */
+  /** Unset when the image could not be read and the configuration names no user. */
   startsAsRoot: boolean | undefined;
-  /** Whom the entrypoint switches to. Unset: the user that it starts as. */
+  /** The users that the entrypoint switches to. When unset, it stays the user that it starts as. */
   container?: string;
   remote?: string;
-  /** The remote user's home, where it can be told from outside the image. */
+  /** The remote user's home, if it can be worked out without running the image. */
   home?: { path: string; name: string };
 }
 

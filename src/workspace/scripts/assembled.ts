@@ -10,17 +10,21 @@ function script(...names: string[]): string {
 
 export const scripts = {
   // Part of the pod's manifest.
-  entrypoint: script('home', 'lifecycle-commands', 'entrypoint'),
+  entrypoint: script('fail', 'copy', 'home', 'lifecycle-commands', 'entrypoint'),
   library: script('library'),
   enter: script('enter'),
   gitAuth: readAsset(gitAuthScript),
-  seed: script('library', 'seed'),
+  seed: script('library', 'fail', 'copy', 'seed'),
   ready: script('ready'),
+  preStop: script('pre-stop'),
   // Sent through exec, also to pods that an earlier version of Berth created.
-  pause: script('pause'),
-  resume: script('resume'),
-  activity: script('activity'),
+  pause: script('processes', 'signal-request', 'pause'),
+  resume: script('processes', 'signal-request', 'resume'),
+  health: script('health'),
+  /** For a workspace with an idleTimeout: keeps the check from counting as use. */
+  meteredHealth: script('library', 'processes', 'usage', 'health'),
+  activity: script('library', 'processes', 'usage', 'activity'),
   handOverMember: script('hand-over-member'),
-  customizeMember: script('lifecycle-commands', 'customize-member'),
+  customizeMember: script('fail', 'lifecycle-commands', 'customize-member'),
   checkOut: script('check-out'),
 };

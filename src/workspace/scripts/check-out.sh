@@ -1,5 +1,5 @@
 #!/bin/sh
-# check-out.sh FOLDER REVISION SOURCE: switches a member's checkout, in which nobody has worked yet, to a revision.
+# Switches a pool member's checkout, in which nobody has worked yet, to a revision: FOLDER REVISION SOURCE.
 # SOURCE is the remote, or a repository on the volume into which a helper has fetched with credentials of its own.
 set -e
 cd "$1"

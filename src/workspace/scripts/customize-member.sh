@@ -1,9 +1,10 @@
-# shellcheck shell=sh disable=SC1091,SC2154 # This follows commands.sh, and reads the plan.
-# fit REVISION SOURCE: brings a member's checkout to the claimant's revision, and runs updateContentCommand again.
+# shellcheck shell=sh disable=SC1091,SC2154
+# Started by hand-over-member.sh, with the arguments REVISION SOURCE. Switches a claimed member's checkout to the
+# claimant's revision, and runs updateContentCommand again.
 . /run/berth/library
 . /run/berth/plan
 
-start_clock
+start_timeout
 _commit=''
 if [ -n "$1" ]; then
   launch "the checkout of $1" /bin/sh /run/berth/claim/check-out "$_checkout" "$1" "$2"
@@ -11,5 +12,5 @@ if [ -n "$1" ]; then
   read -r _commit </run/berth/claim/commit
 fi
 update_content
-stop_clock
+cancel_timeout
 echo "done $_commit" >/run/berth/claim/result && mv /run/berth/claim/result /run/berth/claim/done

@@ -6,8 +6,8 @@
 . /run/berth/library
 . /run/berth/plan
 
-# Takes over what the user's shell exports. Its start-up files may print, hang or start daemons.
-probe() {
+# Imports the variables that the user's shell exports. Its start-up files may print, hang or start daemons.
+probe_environment() {
   _path=$PATH _file=$(mktemp /run/berth/env.XXXXXX) || return
   set -- "$_shell" "$_probe" "/bin/sh -c 'export -p' >$_file"
   ! command -v timeout >/dev/null || set -- timeout -s KILL 10 "$@"
@@ -33,11 +33,11 @@ if [ "${1:-}" = --switched ]; then
   shift
   read -r HOME </run/berth/home
   export HOME
-  [ -z "$_probe" ] || probe
+  [ -z "$_probe" ] || probe_environment
   cd "$_folder" && exec env "$@"
   exit 1
 fi
-# A command may be over before anybody looks for activity.
+# A short command may end between two polls for idleness, so it leaves a mark.
 true 2>/dev/null >/run/berth/used
 [ $# -gt 0 ] || set -- "${_shell:-/bin/sh}"
 with_remote_env /bin/sh -c 'exec "$@"' sh "$@"

@@ -1,6 +1,6 @@
-# shellcheck shell=sh disable=SC1091,SC2154 # This follows home.sh and commands.sh, and reads the plan.
+# shellcheck shell=sh disable=SC1091,SC2154
 # The first process of a workspace. It sets the user's folders up, runs the lifecycle commands, keeps the container
-# alive, reaps orphans, and passes a stop on to every process. Its arguments are files for /run/berth: NAME TEXT…
+# alive, reaps orphans, and forwards SIGTERM to every process. Its arguments are files for /run/berth: NAME TEXT…
 
 # Signals every other process of this container, and succeeds if there was one that is worth waiting for.
 # Compose services share the pod's processes. The kubelet stops them after this container.
@@ -15,7 +15,7 @@ signal() {
     # shellcheck disable=SC2086 # These are numbers, and splitting them is the point.
     set -- ${_stat##*) }
     [ "$1" != Z ] || continue
-    # The shell of an open terminal never acts on SIGTERM. It is told by its terminal, and by ignoring SIGTSTP.
+    # The shell of an open terminal never acts on SIGTERM. Such a shell has a terminal and ignores SIGTSTP.
     [ "$5" != 0 ] && [ $((${31} & 0x80000)) != 0 ] || _found=true
   done
   $_found
@@ -30,7 +30,7 @@ stop() {
   exit 0
 }
 trap stop TERM INT
-# From claim.sh, which has left the termination message.
+# Sent by hand-over-member.sh when customizing has failed and has written the termination message.
 trap 'exit 1' USR2
 echo $$ >/run/berth/main
 
@@ -45,24 +45,30 @@ chmod 755 /run/berth/enter
 for _user in "$_container_user" "$_remote_user"; do
   look_up "$_user" || fail UserNotFound "the image has no user $_user; check remoteUser and containerUser"
 done
-hand_over "$_checkout"
-[ "$_uid" = "$(id -u)" ] || keep_home "$(id -u)"
-keep_home "$_remote_user" || fail HomeNotKept "the home of $_remote_user could not be copied to the volume"
+change_owner "$_checkout"
+# The helper has found nothing of a user's in these (see set-aside.ts), but may not remove another user's files.
+for _discarded in /workspaces/.berth-discarded-pool-*; do [ ! -d "$_discarded" ] || discard "$_discarded"; done
+
+keep_home_or_fail() { keep_home "$1" || fail HomeNotKept "the home of $_name could not be copied to the volume: $_cause"; }
+[ "$_uid" = "$(id -u)" ] || keep_home_or_fail "$(id -u)"
+keep_home_or_fail "$_remote_user"
 echo "$_home" >/run/berth/home
 [ ! -e /run/berth/git-auth ] || sh /run/berth/git-auth /run/berth-git config "$_git_origin" >/run/berth/gitconfig
 
 _main=''
-# start_main FOLDER COMMAND…: the image's own command.
+# start_main FOLDER COMMAND…: starts the image's own command.
 start_main() {
   (cd "$1" && shift && become "$_container_user" "$@") &
   _main=$!
 }
 
 start_workspace
+# Nobody can have claimed a pool's member yet, so whatever in the checkout is older than this file is not a user's.
+[ -e "$_checkout/.git/berth-first-start" ] || true 2>/dev/null >"$_checkout/.git/berth-first-start"
 : >/run/berth/ready
 after_start
 
-# A command that ends well, like a shell that has no terminal, leaves the workspace up.
+# If the image's command exits with 0, as a shell without a terminal does, the workspace keeps running.
 [ -z "$_main" ] || wait "$_main" || exit
 while :; do
   sleep 86400 &

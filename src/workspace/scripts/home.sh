@@ -1,8 +1,8 @@
-# shellcheck shell=sh disable=SC2154 # The variables come from library.sh.
+# shellcheck shell=sh disable=SC2154
 # Keeps a home on the volume. A mount would hide the image's home before it could be copied, and an init container
-# costs a second, so where it can, this replaces the home by a link.
+# costs a second, so where possible this replaces the home by a symbolic link.
 
-# keep_home USER: leaves the folder to use as HOME in _home.
+# keep_home USER: sets _home to the folder to use as HOME. On failure, _cause says why.
 keep_home() {
   look_up "$1"
   [ "$_uid" != "$(id -u)" ] || _home=${HOME:-$_home}
@@ -19,9 +19,11 @@ keep_home() {
 
   # Outside the usual places a "home" may be /usr/sbin, which is not to be copied.
   case $_home in /root | /home/?*) ;; *) _home=/ ;; esac
-  seed "$_home" "$_kept" && hand_over "$_kept" || return
+  seed "$_home" "$_kept" || return
+  change_owner "$_kept"
   if $_replaceable && mkdir -p "${_home%/*}/" && [ -w "${_home%/*}/" ]; then
-    rm -rf "$_home" && ln -s "$_kept" "$_home"
+    _cause="$_home could not be replaced by a link"
+    discard "$_home" && ln -s "$_kept" "$_home"
   else
     [ "$_kept" = "${HOME:-}" ] || echo "berth: $_home cannot be kept; /run/berth/enter has $_kept as its home"
     _home=$_kept

@@ -1,6 +1,7 @@
-# shellcheck shell=sh disable=SC2034 # The variables are for the scripts that use this one.
-# What the scripts in a workspace share. They run in the user's image, so they ask for little more than a POSIX
-# shell. Variables begin with _, since assigning to an exported one would change it for the user's commands.
+# shellcheck shell=sh disable=SC2034
+# Functions for users, kept in the pod as /run/berth/library. All scripts of this folder run in the user's image, so they
+# need little more than a POSIX shell. Their variables begin with _, because assigning to an exported variable would
+# change it for the user's commands.
 
 _volume=/var/lib/berth
 
@@ -16,7 +17,7 @@ look_up() {
   case $_uid in '' | *[!0-9]*) return 1 ;; esac
 }
 
-# become USER COMMAND…: replaces this process. Only root can be somebody else.
+# become USER COMMAND…: replaces this process with the command, run as that user. Only root can switch users.
 become() {
   look_up "$1"
   shift
@@ -31,20 +32,9 @@ become() {
   exec su -p -s /bin/sh -c 'PATH=$0 exec "$@"' -- "$_name" "$PATH" "$@"
 }
 
-# seed FROM TO: makes TO on the volume, once, as a copy of the image's folder. An interrupted copy is made again.
-seed() {
-  [ ! -d "$2" ] || return 0
-  (umask 0 && mkdir -p "${2%/*}") && rm -rf "$2.partial" || return
-  if [ -d "$1" ] && [ "$1" != / ]; then
-    # Some volumes cannot keep owners, and another user than root copies what it may read.
-    cp -a "$1/." "$2.partial" || cp -RPf "$1/." "$2.partial" || [ "$(id -u)" != 0 ] || return
-  fi
-  { [ -d "$2.partial" ] || mkdir -m "${3:-755}" "$2.partial"; } && mv "$2.partial" "$2"
-}
-
-# hand_over FOLDER: gives it to the user last looked up, unless it is theirs. Its own owner changes last, so an
-# interrupted run is repeated.
-hand_over() {
+# change_owner FOLDER: gives it to the user that look_up found last, unless that user owns it already. The folder's own
+# owner changes last, so an interrupted run is repeated.
+change_owner() {
   [ "$(id -u)" = 0 ] && [ "$(stat -c %u "$1")" != "$_uid" ] || return 0
   for _entry in "$1"/* "$1"/.[!.]* "$1"/..?*; do chown -hR "$_uid:$_gid" "$_entry" 2>/dev/null; done
   chown "$_uid:$_gid" "$1" || true

@@ -79,19 +79,19 @@ test('several configurations are listed, configPath chooses, and only a restart 
   t.is(await w.sh('several', 'echo $WHICH; cat README.md'), 'edited\napp');
 });
 
-test('a configuration that was broken in the workspace can be mended from a plain image', async (t) => {
+test('a configuration that was broken in the workspace can be repaired from a plain image', async (t) => {
   const { url } = await repositoryWith(t, { image });
   const file = '/workspaces/app/.devcontainer/devcontainer.json';
-  await start(w, 'mended', { git: { url } });
-  await w.sh('mended', `echo oops >> ${file}; echo kept > work`);
-  t.is((await restart(w, 'mended', 'failed')).reason, 'InvalidConfig');
+  await start(w, 'repaired', { git: { url } });
+  await w.sh('repaired', `echo oops >> ${file}; echo kept > work`);
+  t.is((await restart(w, 'repaired', 'failed')).reason, 'InvalidConfig');
 
-  await w.patch(devContainers, 'mended', { spec: { git: null, config: { image } } });
-  await settled(w, 'mended');
-  await w.sh('mended', `sed -i s/oops// ${file}`);
-  await w.patch(devContainers, 'mended', { spec: { git: { url }, config: null } });
-  await settled(w, 'mended');
-  t.is(await w.sh('mended', 'cat work'), 'kept');
+  await w.patch(devContainers, 'repaired', { spec: { git: null, config: { image } } });
+  await settled(w, 'repaired');
+  await w.sh('repaired', `sed -i s/oops// ${file}`);
+  await w.patch(devContainers, 'repaired', { spec: { git: { url }, config: null } });
+  await settled(w, 'repaired');
+  t.is(await w.sh('repaired', 'cat work'), 'kept');
 });
 
 test("the label, the file and spec.config are merged, and the checkout belongs to the image's user", async (t) => {
@@ -112,7 +112,7 @@ test("the label, the file and spec.config are merged, and the checkout belongs t
   );
 });
 
-test('a clone and a command each outlive kill -9 of the operator, and a lost clone heals', async (t) => {
+test('a clone and a command each outlive kill -9 of the operator, and a clone whose pod is lost is repeated', async (t) => {
   const own = await world(t);
   const server = await gitServer(t, { host });
   const postCreateCommand = 'echo >> runs; until [ -e go ]; do sleep 0.1; done';

@@ -3,11 +3,12 @@ import { rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import test from 'ava';
 import { devContainers } from '../../../src/api/devcontainer.ts';
+import { watchers } from '../../../src/api/watcher.ts';
 import { condition, started } from '../../support/invariants.ts';
 import { serve } from '../../support/target.ts';
 import { world } from '../../support/world.ts';
 
-test('a full disk, also at start-up: workspaces go on, Watchers send nothing, and history catches up', async (t) => {
+test('while the database’s disk is full, also at start-up, workspaces run and Watchers send nothing; then history catches up', async (t) => {
   const w = await world(t, { start: false });
   const disk = dirname(w.database.path);
   execFileSync('mount', ['-t', 'tmpfs', '-o', 'size=2m', 'tmpfs', disk]);
@@ -18,18 +19,20 @@ test('a full disk, also at start-up: workspaces go on, Watchers send nothing, an
 
   await w.start();
   fill();
-  await w.watcher('gate', { http: { url: target.url } });
   t.like(condition(await w.running('box'), 'Recorded'), { status: 'False' });
   t.regex((await w.operator.logged('database is unavailable')).error, /full/);
+  await w.watcher('gate', { http: { url: target.url } });
+  await w.until(watchers, 'gate', (it) => condition(it, 'Recorded')?.status === 'False');
   await w.operator.stop('SIGKILL');
   fill();
   await w.start();
   await w.setState('box', 'paused');
-  t.true(target.requests.length === 0 || (await w.outcomes('gate')).length > 0, 'no probe without its row');
+  t.is(target.requests.length, 0, 'no probe is sent without its row');
 
   rmSync(join(disk, 'filler'));
   await w.until(devContainers, 'box', (it) => !condition(it, 'Recorded'));
   t.deepEqual(await w.history('box'), [...started, 'paused:PauseRequested']);
   t.is((await w.verdict('gate')).phase, 'succeeded');
+  t.is(target.requests.length, 1);
   t.deepEqual(await w.database.query('PRAGMA integrity_check'), [{ integrity_check: 'ok' }]);
 });

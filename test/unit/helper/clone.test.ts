@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, symlinkSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import test from 'ava';
 import { writeFiles } from '../../support/files.ts';
@@ -96,7 +96,7 @@ test('a dropped connection is tried again', async (t) => {
   t.is((await helper.run({ git })).answer.commit, repository.first);
 });
 
-test('a clone that outlasts startTimeout fails, and the next one heals it', async (t) => {
+test('a clone that outlasts startTimeout fails, and the next one succeeds', async (t) => {
   const { server, repository, git, helper } = await setUp(t);
   server.intercept = () => true;
   t.regex((await helper.run({ git, timeout: '500ms' })).failure, /^StartTimeout: .* 500ms/);
@@ -169,4 +169,5 @@ test("a claimant's revision is fetched beside a pool's checkout, which is set as
   );
   t.is((await helper.run({ git: wanted })).answer.commit, repository.first);
   t.is((await helper.run({ git: { ...wanted, isUnclaimed: true } })).answer.commit, pull);
+  t.deepEqual(readdirSync(join(helper.root, 'workspaces')), ['app']);
 });

@@ -1,43 +1,119 @@
-/** One health check, made with the checks that Watchers use. */
+/**
+ * One health check. Guarantee: a check fails only on evidence from inside the pod, where health.sh makes it and times
+ * it. Trouble with the API server, the kubelet or the network between them gives no result, and restarts nobody.
+ */
+import { request } from 'node:http';
 import { isIPv6 } from 'node:net';
-import type { Health } from '../../../api/health.ts';
+import { duplexPair } from 'node:stream';
+import type { KubeConfig } from '@kubernetes/client-node';
 import { containerName } from '../../../api/devcontainer.ts';
-import { messageOf } from '../../../errors.ts';
-import type { KubeClient } from '../../../kube/client.ts';
-import { Unfinished } from '../../../kube/exec.ts';
+import { milliseconds } from '../../../api/duration.ts';
+import type { Health } from '../../../api/health.ts';
+import { exec } from '../../../kube/exec.ts';
 import type { Pod } from '../../../kube/objects.ts';
-import { unguarded } from '../../../egress/guard.ts';
-import type { Check } from '../../../checks/check.ts';
-import { execCheck } from '../../../checks/exec/check.ts';
-import { httpCheck } from '../../../checks/http.ts';
-import { tcpCheck } from '../../../checks/tcp.ts';
+import { forwardPort } from '../../../kube/port-forward.ts';
+import { timerDelay } from '../../../timers.ts';
+import { scripts } from '../../../workspace/scripts/assembled.ts';
 
-/** Resolves with nothing when the check could not be made: trouble with the API server must restart nobody. */
-export async function examine(
-  health: Health,
+/** How long the operator waits for the script beyond the check's own timeout. */
+const graceMs = 30_000;
+
+/** Healthy when `problem` is unset. */
+interface CheckResult {
+  problem?: string;
+}
+
+/** Resolves with undefined when the check could not be made. */
+export async function checkHealth(
+  config: KubeConfig,
   pod: Pod,
-  client: KubeClient,
-  timeoutMs: number,
+  health: Health,
+  hasIdleTimeout: boolean,
   stop: AbortSignal,
-): Promise<{ problem?: string } | undefined> {
-  const timeout = AbortSignal.timeout(timeoutMs);
+): Promise<CheckResult | undefined> {
+  const timeoutMs = timerDelay(milliseconds(health.timeout ?? '5s'));
+  const script = hasIdleTimeout ? scripts.meteredHealth : scripts.health;
+  const runScript = async (words: string[]): Promise<string> => {
+    const command = ['/bin/sh', '-c', script, 'health', (timeoutMs / 1000).toFixed(3), ...words];
+    const limit = AbortSignal.any([stop, AbortSignal.timeout(timerDelay(timeoutMs + graceMs))]);
+    const { stdout } = await exec(config, { ...pod.metadata, container: containerName }, command, limit);
+    const [started, answer] = stdout.text.split('\n');
+    return started === 'started' ? answer || 'aborted' : 'unknown';
+  };
   try {
-    const { byDefault, summary } = await checkOf(health, pod, client).ask(AbortSignal.any([stop, timeout]));
-    return { problem: byDefault === 'met' ? undefined : summary };
-  } catch (error) {
-    if (stop.aborted || (health.exec && !(error instanceof Unfinished))) return undefined;
-    return { problem: timeout.aborted ? `no answer within ${timeoutMs} ms` : messageOf(error) };
+    const host = pod.status!.podIP!;
+    let answer = await runScript(argumentsOf(health, host));
+    if (answer === 'no-client') {
+      const { port } = health.http!;
+      const askPod = (): Promise<string> => runScript(['unanswered', host, String(port)]);
+      answer = await getByForwarding(config, pod, port, urlOf(health.http!, host), timeoutMs, askPod);
+    }
+    return resultOf(answer, health, timeoutMs);
+  } catch {
+    return undefined;
   }
 }
 
-function checkOf({ exec, http, tcp }: Health, { metadata, status }: Pod, client: KubeClient): Check {
-  // The only address is that of Berth's own pod, as the kubelet reported it.
-  const context = { client, guard: unguarded, namespace: metadata.namespace };
-  const host = status!.podIP!;
-  if (tcp) return tcpCheck({ host, port: tcp.port }, context);
-  if (http)
-    return httpCheck({ url: `http://${isIPv6(host) ? `[${host}]` : host}:${http.port}${http.path ?? '/'}` }, context);
-  // Through a shell, a program that is missing is an exit code, and so a failure.
-  const command = ['/bin/sh', '-c', 'exec "$@"', 'health', ...exec!.command];
-  return execCheck({ pod: metadata.name, container: containerName, command }, context);
+function argumentsOf(health: Health, host: string): string[] {
+  if (health.exec) return ['exec', ...health.exec.command];
+  if (health.tcp) return ['tcp', host, String(health.tcp.port)];
+  const url = urlOf(health.http!, host);
+  const head = [`GET ${url.pathname}${url.search} HTTP/1.1`, `Host: ${url.host}`, 'Connection: close'];
+  return ['http', host, String(health.http!.port), `${head.join('\r\n')}\r\n\r\n`];
+}
+
+/** A URL escapes whatever a request line cannot hold. */
+function urlOf({ port, path = '/' }: NonNullable<Health['http']>, host: string): URL {
+  return new URL(`http://${isIPv6(host) ? `[${host}]` : host}:${port}${path}`);
+}
+
+/**
+ * For an image without bash or nc. The container runtime connects from inside the pod's network namespace, so a
+ * response is the pod's own. Silence may be the tunnel's, so the pod is then asked whether the request is waiting there.
+ */
+async function getByForwarding(
+  config: KubeConfig,
+  pod: Pod,
+  port: number,
+  url: URL,
+  timeoutMs: number,
+  askPod: () => Promise<string>,
+): Promise<string> {
+  const [near, far] = duplexPair();
+  const { promise, resolve, reject } = Promise.withResolvers<string>();
+  const timer = setTimeout(() => void askPod().then(resolve, reject), timeoutMs);
+  request(url, { createConnection: () => near }, ({ statusCode }) => resolve(`status ${statusCode}`))
+    .on('error', reject)
+    .end();
+  forwardPort(config, pod.metadata, port, far).catch(reject);
+  return promise.finally(() => {
+    clearTimeout(timer);
+    near.destroy();
+    far.destroy();
+  });
+}
+
+function resultOf(answer: string, { http, tcp }: Health, timeoutMs: number): CheckResult | undefined {
+  const [word, digits] = answer.split(' ');
+  const code = Number(digits);
+  const port = (http ?? tcp)?.port;
+  switch (word) {
+    case 'connected':
+      return {};
+    case 'exit':
+      return code === 0 ? {} : { problem: `exit code ${code}` };
+    case 'status':
+      if (code < 300) return {};
+      return { problem: `HTTP ${code}${code < 400 ? ' (redirects are not followed)' : ''}` };
+    case 'closed':
+      return { problem: `nothing listens on port ${port} (ECONNREFUSED)` };
+    case 'no-response':
+      return { problem: `port ${port} closed the connection without an HTTP response` };
+    case 'timeout':
+      return { problem: `no answer within ${timeoutMs} ms` };
+    case 'aborted':
+      return { problem: 'it was killed, or the container cannot start another process' };
+    default:
+      return undefined;
+  }
 }

@@ -1,52 +1,53 @@
 /**
- * Checks the health and the activity of running workspaces, beside the work queue. What was found becomes part of what
- * `decide` observes. A workspace that is paused, or about to be, is left alone.
+ * Checks the health and the idleness of running workspaces, outside the work queue, and wakes a DevContainer when its
+ * readings change. A workspace that is paused, or about to be, is not checked.
  */
 import pLimit, { type LimitFunction } from 'p-limit';
 import type { Health } from '../../../api/health.ts';
-import { containerName } from '../../../api/devcontainer.ts';
 import { milliseconds } from '../../../api/duration.ts';
-import { sleepUnlessAborted, timerDelay } from '../../../timers.ts';
+import { sleepUnlessAborted } from '../../../timers.ts';
 import type { KubeClient } from '../../../kube/client.ts';
-import { exec } from '../../../kube/exec.ts';
 import { keyOf, type Pod } from '../../../kube/objects.ts';
 import type { Leadership } from '../../../kube/leadership.ts';
 import { sameJson } from '../../../text.ts';
-import { examine } from './health-check.ts';
-import { scripts } from '../../../workspace/scripts/assembled.ts';
+import { checkHealth } from './health-check.ts';
+import { pollIdleness, pollIntervalOf } from './idleness-poll.ts';
 import { signatureOf, type MonitorTarget, type Readings } from './target.ts';
 
-interface Routine {
-  /** What it was started for. */
+const minHealthIntervalMs = 100;
+
+/** The running checks of one workspace. */
+interface Checks {
+  /** Identifies the target that they were started for. */
   signature: string;
   health?: Health;
   stop: AbortController;
   readings: Readings;
-  /** One exec at a time, or the activity check would take the health check for a visitor. */
-  inTurn: LimitFunction;
-  changed(readings: Readings): void;
+  /** Otherwise the poll for idleness would count a running health check as a user's command. */
+  oneAtATime: LimitFunction;
+  update(readings: Readings): void;
 }
 
 export class HealthMonitor {
   readonly #client: KubeClient;
   readonly #leadership: Leadership;
   readonly #wake: (key: string) => void;
-  readonly #routines = new Map<string, Routine>();
+  readonly #byUid = new Map<string, Checks>();
 
   constructor(client: KubeClient, leadership: Leadership, wake: (key: string) => void) {
     this.#client = client;
     this.#leadership = leadership;
     this.#wake = wake;
-    leadership.signal.addEventListener('abort', () => this.#routines.forEach(({ stop }) => stop.abort()));
+    leadership.signal.addEventListener('abort', () => this.#byUid.forEach(({ stop }) => stop.abort()));
   }
 
   /** What the checks have found for exactly this target. Changes nothing. */
   readingsOf(target: MonitorTarget): Readings {
     const signature = signatureOf(target);
     if (!signature) return {};
-    const routine = this.#routines.get(target.owner.uid);
-    if (routine?.signature === signature) return { ...routine.readings };
-    const isOtherCheck = routine !== undefined && !sameJson(routine.health, target.health);
+    const checks = this.#byUid.get(target.owner.uid);
+    if (checks?.signature === signature) return { ...checks.readings };
+    const isOtherCheck = checks !== undefined && !sameJson(checks.health, target.health);
     return { health: target.health && { failures: isOtherCheck ? 0 : (target.recordedFailures ?? 0) } };
   }
 
@@ -54,63 +55,53 @@ export class HealthMonitor {
   follow(target: MonitorTarget): void {
     const { owner, pod, health, idleTimeout } = target;
     const signature = signatureOf(target);
-    if (this.#routines.get(owner.uid)?.signature === signature) return;
+    if (this.#byUid.get(owner.uid)?.signature === signature) return;
     const readings = this.readingsOf(target);
     this.forget(owner.uid);
     if (!signature) return;
-    const routine: Routine = {
+    const checks: Checks = {
       signature,
       health,
       stop: new AbortController(),
       readings,
-      inTurn: pLimit(1),
-      changed: (found) => {
+      oneAtATime: pLimit(1),
+      update: (found) => {
         Object.assign(readings, found);
         this.#wake(keyOf(owner));
       },
     };
-    this.#routines.set(owner.uid, routine);
-    if (health) void this.#checkHealth(routine, pod!, health);
-    if (idleTimeout) void this.#checkActivity(routine, pod!, milliseconds(idleTimeout));
+    this.#byUid.set(owner.uid, checks);
+    if (health) this.#repeatHealthCheck(checks, pod!, health, idleTimeout !== undefined);
+    if (idleTimeout) this.#repeatIdlenessPoll(checks, pod!, milliseconds(idleTimeout));
   }
 
   forget(uid: string): void {
-    this.#routines.get(uid)?.stop.abort();
-    this.#routines.delete(uid);
+    this.#byUid.get(uid)?.stop.abort();
+    this.#byUid.delete(uid);
   }
 
-  async #checkHealth(routine: Routine, pod: Pod, health: Health): Promise<void> {
-    const intervalMs = Math.max(milliseconds(health.interval ?? '10s'), 100);
-    const timeoutMs = timerDelay(milliseconds(health.timeout ?? '5s'));
-    await this.#repeat(routine, intervalMs * (1 - Math.random() / 2), async (signal) => {
-      const found = await examine(health, pod, this.#client, timeoutMs, signal);
-      const before = routine.readings.health!.failures;
-      if (found && (found.problem ?? before > 0)) {
-        routine.changed({ health: { failures: found.problem ? before + 1 : 0, problem: found.problem } });
-      }
+  #repeatHealthCheck(checks: Checks, pod: Pod, health: Health, hasIdleTimeout: boolean): void {
+    const intervalMs = Math.max(milliseconds(health.interval ?? '10s'), minHealthIntervalMs);
+    void this.#repeat(checks, intervalMs * (1 - Math.random() / 2), async (signal) => {
+      const result = await checkHealth(this.#client.config, pod, health, hasIdleTimeout, signal);
+      const before = checks.readings.health!.failures;
+      if (result?.problem) checks.update({ health: { failures: before + 1, problem: result.problem } });
+      else if (result && before > 0) checks.update({ health: { failures: 0 } });
       return intervalMs;
     });
   }
 
-  /** The pod itself keeps the time of its last activity, which is how the timer outlives a leader. */
-  async #checkActivity(routine: Routine, pod: Pod, timeoutMs: number): Promise<void> {
-    const everyMs = Math.min(Math.max(timeoutMs / 4, 250), 60_000);
-    const target = { ...pod.metadata, container: containerName };
-    await this.#repeat(routine, (everyMs * Math.random()) / 10, async (signal) => {
-      const limit = AbortSignal.any([signal, AbortSignal.timeout(30_000)]);
-      const answer = await exec(this.#client.config, target, ['/bin/sh', '-c', scripts.activity], limit).catch(
-        () => undefined,
-      );
-      // What cannot be read is not idle.
-      const idleMs = (answer?.exitCode === 0 && 10 * Number(answer.stdout.text)) || 0;
-      if (idleMs >= timeoutMs !== (routine.readings.isIdle ?? false)) routine.changed({ isIdle: idleMs >= timeoutMs });
-      return Math.max(Math.min(everyMs, timeoutMs - idleMs), 250);
+  #repeatIdlenessPoll(checks: Checks, pod: Pod, timeoutMs: number): void {
+    void this.#repeat(checks, (pollIntervalOf(timeoutMs) * Math.random()) / 10, async (signal) => {
+      const { isIdle, nextInMs } = await pollIdleness(this.#client.config, pod, timeoutMs, signal);
+      if (isIdle !== (checks.readings.isIdle ?? false)) checks.update({ isIdle });
+      return nextInMs;
     });
   }
 
-  /** `check` resolves with the time until the next. */
+  /** `check` resolves with the time until its next run. The first delay is random, to spread a new leader's load. */
   async #repeat(
-    { stop: { signal }, inTurn }: Routine,
+    { stop: { signal }, oneAtATime }: Checks,
     firstMs: number,
     check: (signal: AbortSignal) => Promise<number>,
   ): Promise<void> {
@@ -119,7 +110,7 @@ export class HealthMonitor {
       return check(signal);
     };
     for (let waitMs = firstMs; await sleepUnlessAborted(waitMs, signal).then(() => !signal.aborted);) {
-      waitMs = await inTurn(guarded).catch(() => waitMs);
+      waitMs = await oneAtATime(guarded).catch(() => waitMs);
     }
   }
 }

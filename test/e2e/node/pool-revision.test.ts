@@ -15,21 +15,8 @@ const config = {
   updateContentCommand: 'cat version >> seen',
 };
 
-test('http and tcp health checks go to the pod', async (t) => {
-  const often = { interval: '200ms', failureThreshold: 10_000 };
-  await w.devContainer('web', { health: { http: { port: 8000, path: '/ok' }, ...often } });
-  t.regex((await w.phase('web', 'degraded')).status.message, /ECONNREFUSED/);
-  await w.sh('web', 'touch ok; httpd -p 8000');
-  await w.phase('web', 'running');
-  await w.sh('web', 'rm ok');
-  t.regex((await w.phase('web', 'degraded')).status.message, /HTTP 404/);
-  await w.patch(devContainers, 'web', { spec: { health: { http: null, tcp: { port: 8000 } } } });
-  await w.phase('web', 'running');
-  await w.setState('web', 'stopped');
-});
-
 /** A full pool of a repository, which then gets a branch and a pull request that the members have not seen. */
-async function poolWithNews(t, name, password) {
+async function poolBehindItsRepository(t, name, password) {
   const server = await gitServer(t, { host, password });
   const repository = server.repository('app', { '.devcontainer.json': config, version: '1' });
   await w.create(secrets, name, { stringData: server.secret });
@@ -44,7 +31,7 @@ async function poolWithNews(t, name, password) {
 }
 
 test("a claimant's revision is checked out in the live pod, and one that is wrong can be corrected", async (t) => {
-  const { branch, member } = await poolWithNews(t, 'public');
+  const { branch, member } = await poolBehindItsRepository(t, 'public');
   t.like(await claim(w, 'on-branch', 'public', { git: { revision: 'feature' } }), {
     podUid: member,
     resolved: { commit: branch },
@@ -58,11 +45,11 @@ test("a claimant's revision is checked out in the live pod, and one that is wron
   );
   await w.patch(devContainers, 'typo', { spec: { git: { revision: 'feature' } } });
   t.like(await settled(w, 'typo'), { resolved: { commit: branch } });
-  t.is(await w.sh('typo', 'cat seen'), '2');
+  t.is(await w.sh('typo', 'cat seen; ls -A /workspaces'), '2app', "the pool's checkout is removed");
 });
 
 test('with credentials that are not shared, a helper fetches the revision and the pod never sees them', async (t) => {
-  const { pull, member } = await poolWithNews(t, 'private', 'open-sesame');
+  const { pull, member } = await poolBehindItsRepository(t, 'private', 'open-sesame');
   t.like(await claim(w, 'review', 'private', { git: { revision: 'refs/pull/7/head' } }), {
     podUid: member,
     resolved: { commit: pull },

@@ -3,11 +3,13 @@ import test from 'ava';
 import { devContainers } from '../../src/api/devcontainer.ts';
 import { projectConfigs } from '../../src/api/project-config.ts';
 import { pods, volumes } from '../../src/kube/objects.ts';
+import { signalPod } from '../../src/workspace/signals.ts';
 import { chartRoles } from '../support/chart-roles.ts';
 import { condition, holds } from '../support/invariants.ts';
+import { preload } from '../support/preload.ts';
 import { until } from '../support/wait.ts';
 import { restart } from '../support/workspaces.ts';
-import { kind, sharedWorld, world } from '../support/world.ts';
+import { client, kind, sharedWorld, world } from '../support/world.ts';
 
 const w = sharedWorld(test, { login: chartRoles });
 const configMaps = kind('v1', 'ConfigMap');
@@ -30,7 +32,7 @@ async function openTerminal(t, name) {
   return terminal;
 }
 
-test('a failing check gives degraded, and recovery gives running again', async (t) => {
+test('a failing health check makes a workspace degraded, and a passing one makes it running again', async (t) => {
   const { status } = await w.running('moody', { health: { ...health, failureThreshold: 10_000 } });
   await w.sh('moody', 'touch sick');
   const degraded = await w.phase('moody', 'degraded');
@@ -42,7 +44,7 @@ test('a failing check gives degraded, and recovery gives running again', async (
   await w.setState('moody', 'stopped');
 });
 
-test('failures in a row restart it, until maxRestarts, and the count survives a new leader', async (t) => {
+test('consecutive failures restart a workspace, up to maxRestarts, and the count survives a new leader', async (t) => {
   const own = await world(t);
   await own.devContainer('doomed', {
     maxRestarts: 2,
@@ -84,7 +86,7 @@ test('a paused workspace is not checked', async (t) => {
   await Promise.all(['asleep', 'clock'].map((name) => w.setState(name, 'stopped')));
 });
 
-test('an open terminal does not hold up a stop, nor does a pause, and a job in it gets to flush', async (t) => {
+test('neither an open terminal nor a pause delays a stop, and a job in the terminal has time to finish', async (t) => {
   await w.running('open');
   const terminal = await openTerminal(t, 'open');
   terminal.stdin.write(
@@ -96,7 +98,7 @@ test('an open terminal does not hold up a stop, nor does a pause, and a job in i
   );
   await w.setState('open', 'paused');
   // A finalizer keeps the pod's last status, which tells an exit from a kill at the end of the grace period.
-  await w.patch(pods, 'open', { metadata: { finalizers: ['example.com/look'] } });
+  await w.patch(pods, 'open', { metadata: { finalizers: ['example.com/keep'] } });
   await w.patch(devContainers, 'open', { spec: { state: 'stopped' } });
   const { status } = await w.until(pods, 'open', (pod) => pod.status.containerStatuses[0].state.terminated);
   t.is(status.containerStatuses[0].state.terminated.exitCode, 0);
@@ -106,28 +108,33 @@ test('an open terminal does not hold up a stop, nor does a pause, and a job in i
   t.is(await w.sh('open', 'cat result'), 'flushed');
 });
 
-test('an idle workspace stops and stays stopped, while a terminal or a busy job keeps one up', async (t) => {
-  await Promise.all(['terminal', 'busy', 'unreadable'].map((name) => w.running(name)));
+test('an idle workspace stops and stays stopped, while each kind of use keeps one running', async (t) => {
+  const inBackground = (script) => `(${script}) >/dev/null 2>&1 &`;
+  const uses = {
+    busy: inBackground('while :; do i=0; while [ $((i += 1)) -lt 5000 ]; do :; done; sleep 0.05; done'),
+    writing: inBackground('while :; do echo working >> file; sleep 2; done'),
+    serving: `httpd -p 8000; ${inBackground('while :; do wget -q -O /dev/null localhost:8000/none; sleep 1; done')}`,
+    unreadable: 'mkdir /run/berth/activity',
+    terminal: 'true',
+  };
+  const names = Object.keys(uses);
+  await Promise.all(names.map(async (name) => (await w.running(name), w.sh(name, uses[name]))));
   await openTerminal(t, 'terminal');
-  await w.sh(
-    'busy',
-    '(while :; do i=0; while [ $((i += 1)) -lt 20000 ]; do :; done; sleep 0.05; done) >/dev/null 2>&1 &',
-  );
-  await w.sh('unreadable', 'mkdir /run/berth/activity');
-  await Promise.all(
-    ['terminal', 'busy', 'unreadable'].map((name) => w.patch(devContainers, name, { spec: { idleTimeout: '4s' } })),
-  );
+  await Promise.all(names.map((name) => w.patch(devContainers, name, { spec: { idleTimeout: '3s' } })));
 
-  // Its health checks are no activity, and it begins later and waits longer than the others.
+  // Its health checks are not use. It starts later and waits longer than the others, so they would have stopped first.
   await w.running('idle', { idleTimeout: '6s', health });
   const idle = await w.phase('idle', 'stopped');
   t.like(idle, { metadata: { generation: 1 }, status: { reason: 'Idle' } });
   t.deepEqual([holds(idle, 'Ready'), holds(idle, 'Available')], [true, false]);
-  for (const name of ['terminal', 'busy', 'unreadable'])
-    t.is((await w.get(devContainers, name)).status.phase, 'running', name);
+  for (const name of names) t.is((await w.get(devContainers, name)).status.phase, 'running', name);
 
-  await w.sh('busy', 'kill -KILL -1');
-  t.is((await w.phase('busy', 'stopped')).status.reason, 'Idle');
+  await Promise.all(
+    ['busy', 'writing', 'serving'].map(async (name) => {
+      await w.sh(name, 'kill -KILL -1');
+      t.is((await w.phase(name, 'stopped')).status.reason, 'Idle');
+    }),
+  );
   t.deepEqual((await w.history('idle')).slice(3), ['stopping:Idle', 'stopped:Idle']);
   const prepared = async () => (await w.get(volumes, 'berth-idle')).metadata.annotations['berth.dev/prepared'];
   const before = await prepared();
@@ -143,28 +150,68 @@ test('the timers of idleness and ttl survive a new leader', async (t) => {
   const own = await world(t);
   await own.running('lazy', { idleTimeout: '1h' });
   await until(() => own.sh('lazy', 'cat /run/berth/activity || true'));
-  const { metadata } = await own.devContainer('brief', { ttl: '5s', state: 'stopped' });
-  await until(async () => (await own.history('brief')).length);
+  await own.devContainer('brief', { ttl: '30m', state: 'stopped' });
+  await own.phase('brief', 'stopped');
   await own.operator.stop('SIGKILL');
-  // As if the hour had passed under the old leader.
-  await own.sh('lazy', `read a b c </run/berth/activity; echo $a $b $((c - 360000)) >/run/berth/activity`);
 
-  await own.start();
+  // An hour passes, for the pod and for the next leader.
+  await own.sh('lazy', `read a b c </run/berth/activity; echo $a $b $((c - 360000)) >/run/berth/activity`);
+  await own.start({ env: preload('clock', [3_600_000]) });
   t.is((await own.phase('lazy', 'stopped')).status.reason, 'Idle');
   await own.gone(devContainers, 'brief');
-  const last = await until(
-    async () => (await own.items('devcontainers/brief/transitions')).at(-1),
-    ({ to }) => to === 'deleted',
+  const history = await until(
+    () => own.history('brief'),
+    (all) => all.at(-1).startsWith('deleted'),
   );
-  t.true(Date.parse(last.at) - Date.parse(metadata.creationTimestamp) >= 5000);
-  t.regex(last.reason, /Expired|Deleted/);
+  t.is(history.at(-1), 'deleted:Expired');
 });
 
-test('shared folders are mounted read-only unless they say otherwise, and a change restarts nobody', async (t) => {
+test('a resume keeps a suspended job suspended, and the pod refuses a pause that comes late', async (t) => {
+  const { metadata } = await w.running('fenced');
+  const terminal = await openTerminal(t, 'fenced');
+  const stateOf = (name) => w.sh('fenced', `cut -d' ' -f3 /proc/$(cat ${name})/stat`);
+  const startJob = (name) => {
+    terminal.stdin.write(`sh -c 'echo $$ > ${name}; exec sleep 1000'\n`);
+    return until(() => w.sh('fenced', `cat ${name} || true`));
+  };
+  await startJob('suspended');
+  terminal.stdin.write('\x1a');
+  await until(async () => (await stateOf('suspended')) === 'T');
+  await startJob('foreground');
+
+  const paused = await w.setState('fenced', 'paused');
+  t.is(await stateOf('foreground'), 'T');
+  const resumed = await w.setState('fenced', 'running');
+  const pod = await w.get(pods, metadata.name);
+  const pause = (target, generation, live) =>
+    signalPod(
+      client.config,
+      target,
+      'freeze',
+      { generation, liveGeneration: async () => live },
+      AbortSignal.timeout(60_000),
+    );
+  const [late, current] = [paused, resumed].map((it) => it.metadata.generation);
+  await t.throwsAsync(pause(pod, late, current), { message: /later pause or resume/ });
+  const earlierPod = { ...pod, metadata: { ...pod.metadata, uid: 'earlier' } };
+  await t.throwsAsync(pause(earlierPod, current + 1, current + 1), { message: /pod has been replaced/ });
+  t.deepEqual([await stateOf('suspended'), await stateOf('foreground')], ['T', 'S']);
+  t.is(
+    await w.sh('fenced', `set -- $(cat /proc/$(cat foreground)/stat); echo $(($5 == $8))`),
+    '1',
+    'it has the terminal',
+  );
+
+  // After a restore of etcd, the lower generation is the current one.
+  await pause(pod, late, late);
+  t.is(await stateOf('foreground'), 'T');
+});
+
+test('shared folders are mounted read-only unless they say otherwise, and a change replaces no pod', async (t) => {
   const own = await world(t, { start: false });
-  const claim = { spec: { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } } };
+  const volume = { spec: { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } } };
   await Promise.all([
-    own.create(volumes, 'data', claim),
+    own.create(volumes, 'data', volume),
     own.create(configMaps, 'guide', { data: { README: 'hello' } }),
   ]);
   const workspaces = [
@@ -182,10 +229,10 @@ test('shared folders are mounted read-only unless they say otherwise, and a chan
     'hellosent',
   );
 
-  const says = (name, message) =>
+  const waitsWith = (name, message) =>
     own.until(devContainers, name, (it) => it.status.phase === 'starting' && message.test(it.status.message));
-  await says('data', /"data" is also the folder of the checkout/);
-  await says('twice', /"docs" is in both/);
+  await waitsWith('data', /"data" is also the folder of the checkout/);
+  await waitsWith('twice', /"docs" is in both/);
   await own.patch(projectConfigs, 'default', { spec: { workspaces: [{ name: 'news', configMapName: 'guide' }] } });
   const outdated = await own.until(devContainers, 'sharing', (it) => holds(it, 'RestartRequired'));
   t.like(outdated.status, { phase: 'running', podUid: status.podUid });
