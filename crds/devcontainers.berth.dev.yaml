@@ -363,7 +363,7 @@ spec:
                             type: string
                             maxLength: 16384
                             description: One word.
-                          description: The program and its arguments. No shell is involved.
+                          description: The program and its arguments. No shell interprets them.
                       required:
                         - command
                       description: Healthy while this command exits with 0.

@@ -78,7 +78,7 @@ spec:
                       type: integer
                       minimum: 1
                       maximum: 1000000000
-                      description: How many attempts a run may make; no limit by default.
+                      description: How many scheduled attempts a run may make; no limit by default.
                     attemptTimeout:
                       type: string
                       maxLength: 32
@@ -90,7 +90,7 @@ spec:
                       type: integer
                       minimum: 1
                       maximum: 1000
-                      description: How many attempts in a row must be met; 1 by default.
+                      description: How many scheduled attempts in a row must be met; 1 by default.
                   description: Defaults for the `wait` of Watchers. A run that has started keeps what it had.
                 devContainer:
                   type: object

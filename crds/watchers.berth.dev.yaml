@@ -125,7 +125,7 @@ spec:
                                 required:
                                   - name
                                   - key
-                                description: A key of a Secret in this namespace. It is read anew for each attempt.
+                                description: A key of a Secret in this namespace. It is read again for each attempt.
                             required:
                               - secretKeyRef
                         required:
@@ -208,7 +208,7 @@ spec:
                         type: string
                         maxLength: 16384
                         description: One word.
-                      description: The program and its arguments. No shell is involved.
+                      description: The program and its arguments. No shell interprets them.
                   required:
                     - command
                   x-kubernetes-validations:
@@ -281,7 +281,7 @@ spec:
                                 message: give values for In and NotIn, and none for Exists and DoesNotExist
                             description: One requirement.
                           description: Requirements that each object meets.
-                      description: Labels that pick the objects. All of them must be ready, and there must be at least one.
+                      description: Selects the objects by label, leaving out those being deleted. All must be ready, and there must be at least one.
                   required:
                     - apiVersion
                     - kind
@@ -290,7 +290,7 @@ spec:
                       message: set exactly one of name, selector
                     - rule: self.apiVersion != 'v1' || self.kind != 'Secret'
                       message: a Secret cannot be watched; watch the object that produces it
-                  description: Look at Kubernetes objects. Expressions see `object` (with name) and `objects`.
+                  description: Watch Kubernetes objects. Expressions see `object` (with name) and `objects`.
                 succeedWhen:
                   type: string
                   minLength: 1
@@ -300,7 +300,7 @@ spec:
                   type: string
                   minLength: 1
                   maxLength: 4096
-                  description: A CEL expression that fails the run as soon as it holds. It wins over succeedWhen.
+                  description: A CEL expression that fails the run as soon as it holds. It wins over succeedWhen, and no attempt is met while it cannot be evaluated.
                 observe:
                   type: object
                   additionalProperties:
@@ -338,7 +338,7 @@ spec:
                       type: integer
                       minimum: 1
                       maximum: 1000000000
-                      description: How many attempts a run may make; no limit by default.
+                      description: How many scheduled attempts a run may make; no limit by default.
                     attemptTimeout:
                       type: string
                       maxLength: 32
@@ -350,7 +350,7 @@ spec:
                       type: integer
                       minimum: 1
                       maximum: 1000
-                      description: How many attempts in a row must be met; 1 by default.
+                      description: How many scheduled attempts in a row must be met; 1 by default.
                   description: How long and how often to try. Unset fields come from the namespace's ProjectConfig.
                 evidence:
                   type: object
@@ -370,12 +370,12 @@ spec:
                             type: string
                             minLength: 1
                             maxLength: 253
-                            description: What it is.
+                            description: The name of the artifact.
                           uri:
                             type: string
                             minLength: 1
                             maxLength: 2048
-                            description: Where it is.
+                            description: The address of the artifact.
                           sha256:
                             type: string
                             minLength: 1
@@ -387,7 +387,7 @@ spec:
                         required:
                           - name
                           - uri
-                        description: A link to something that this run vouches for.
+                        description: A link to an artifact of the work that this run verifies.
                       description: Links to keep with the run.
                     excerpt:
                       type: boolean
@@ -462,6 +462,9 @@ spec:
                 attempts:
                   type: integer
                   description: How many attempts this run has started.
+                extraAttempts:
+                  description: "With `maxAttempts`: how many attempts do not count against it, because a change of the target caused them."
+                  type: integer
                 startedAt:
                   type: string
                   description: When this run started.
@@ -475,8 +478,8 @@ spec:
                   description: When this run got its verdict.
                   format: date-time
                 decidedBy:
-                  type: integer
                   description: The number of the attempt that decided the verdict, if one did.
+                  type: integer
                 policy:
                   type: object
                   properties:
@@ -485,14 +488,14 @@ spec:
                       properties:
                         value:
                           type: string
-                          description: The value in force.
+                          description: The value that applies.
                         source:
                           type: string
                           enum:
                             - spec
                             - project
                             - operator
-                          description: Who set it.
+                          description: Where the value comes from.
                       required:
                         - value
                         - source
@@ -502,14 +505,14 @@ spec:
                       properties:
                         value:
                           type: string
-                          description: The value in force.
+                          description: The value that applies.
                         source:
                           type: string
                           enum:
                             - spec
                             - project
                             - operator
-                          description: Who set it.
+                          description: Where the value comes from.
                       required:
                         - value
                         - source
@@ -519,14 +522,14 @@ spec:
                       properties:
                         value:
                           type: string
-                          description: The value in force.
+                          description: The value that applies.
                         source:
                           type: string
                           enum:
                             - spec
                             - project
                             - operator
-                          description: Who set it.
+                          description: Where the value comes from.
                       required:
                         - value
                         - source
@@ -536,14 +539,14 @@ spec:
                       properties:
                         value:
                           type: integer
-                          description: The value in force.
+                          description: The value that applies.
                         source:
                           type: string
                           enum:
                             - spec
                             - project
                             - operator
-                          description: Who set it.
+                          description: Where the value comes from.
                       required:
                         - value
                         - source
@@ -553,14 +556,14 @@ spec:
                       properties:
                         value:
                           type: string
-                          description: The value in force.
+                          description: The value that applies.
                         source:
                           type: string
                           enum:
                             - spec
                             - project
                             - operator
-                          description: Who set it.
+                          description: Where the value comes from.
                       required:
                         - value
                         - source
@@ -570,14 +573,14 @@ spec:
                       properties:
                         value:
                           type: integer
-                          description: The value in force.
+                          description: The value that applies.
                         source:
                           type: string
                           enum:
                             - spec
                             - project
                             - operator
-                          description: Who set it.
+                          description: Where the value comes from.
                       required:
                         - value
                         - source
@@ -588,6 +591,12 @@ spec:
                     - attemptTimeout
                     - successThreshold
                   description: The wait settings of this run, frozen when it started.
+                specHash:
+                  type: string
+                  description: Identifies the spec of this run, leaving out `evidence`.
+                observedRerun:
+                  description: The last value of the annotation berth.dev/rerun that was acted on.
+                  type: string
                 lastAttempt:
                   type: object
                   properties:
@@ -602,14 +611,14 @@ spec:
                         - failed
                         - error
                         - abandoned
-                      description: What it found.
+                      description: The outcome of the attempt.
                     at:
                       type: string
                       description: When it finished.
                       format: date-time
                     summary:
                       type: string
-                      description: What it found, for a person.
+                      description: The outcome, for a person.
                     observed:
                       type: object
                       properties: {}
@@ -622,14 +631,86 @@ spec:
                     - summary
                   description: The latest finished attempt. While the run waits, the history may be ahead of this.
                 history:
-                  type: string
                   description: The path in the operator's HTTP API that lists this run's attempts.
-                specHash:
                   type: string
-                  description: Identifies the spec of this run, leaving out `evidence`.
-                observedRerun:
-                  type: string
-                  description: The last value of the annotation berth.dev/rerun that was acted on.
+                unrecordedRuns:
+                  description: Earlier runs that wait for the database, oldest first. A new leader records them from here.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      phase:
+                        type: string
+                        enum:
+                          - pending
+                          - waiting
+                          - succeeded
+                          - failed
+                          - timedOut
+                          - cancelled
+                        description: Where the run is. Any phase after waiting is its final verdict.
+                      run:
+                        type: integer
+                        description: The number of this run, from 1.
+                      attempts:
+                        type: integer
+                        description: How many attempts this run has started.
+                      extraAttempts:
+                        description: "With `maxAttempts`: how many attempts do not count against it, because a change of the target caused them."
+                        type: integer
+                      startedAt:
+                        type: string
+                        description: When this run started.
+                        format: date-time
+                      deadline:
+                        type: string
+                        description: When this run times out.
+                        format: date-time
+                      finishedAt:
+                        type: string
+                        description: When this run got its verdict.
+                        format: date-time
+                      decidedBy:
+                        description: The number of the attempt that decided the verdict, if one did.
+                        type: integer
+                      policy:
+                        type: object
+                        properties: {}
+                        description: Its wait settings, in the form of `status.policy`.
+                        x-kubernetes-preserve-unknown-fields: true
+                      specHash:
+                        type: string
+                        description: Identifies the spec of this run, leaving out `evidence`.
+                      observedRerun:
+                        description: The last value of the annotation berth.dev/rerun that was acted on.
+                        type: string
+                      reason:
+                        type: string
+                        description: The reason of its verdict.
+                      message:
+                        type: string
+                        description: The message of its verdict.
+                      retiredAt:
+                        type: string
+                        description: When the next run began.
+                        format: date-time
+                      spec:
+                        type: object
+                        properties: {}
+                        description: Its spec, if that is no larger than 4 KiB.
+                        x-kubernetes-preserve-unknown-fields: true
+                    required:
+                      - phase
+                      - run
+                      - attempts
+                      - startedAt
+                      - deadline
+                      - policy
+                      - specHash
+                      - reason
+                      - message
+                      - retiredAt
+                    description: One run.
               required:
                 - observedGeneration
               description: The current run.

@@ -17,7 +17,7 @@ import { KubeClient } from './kube/client.ts';
 import { currentNamespace, loadKubeConfig } from './kube/config.ts';
 import { Election } from './kube/election.ts';
 import { Informer } from './kube/informer.ts';
-import { SharedWatches } from './kube/shared-watches.ts';
+import { SharedWatches } from './kube/watches/shared-watches.ts';
 import type { Leadership } from './kube/leadership.ts';
 import { PoolController } from './controllers/pool/controller.ts';
 import { preflight } from './preflight.ts';
@@ -164,6 +164,7 @@ async function lead(replica: Replica, leadership: Leadership, writer: Writer, st
   const inspector = new Inspector(replica.client, replica.guard, options.buildRegistry);
   const poolController = new PoolController({ ...replica, leadership, inspector });
   claims.onClaim = (pool) => poolController.refill(pool);
+  const watcherController = new WatcherController({ ...replica, leadership, writer });
   const controllers = [
     new DevContainerController({
       ...replica,
@@ -173,7 +174,7 @@ async function lead(replica: Replica, leadership: Leadership, writer: Writer, st
       journal: new Journal(database, writer, replica.tombstones),
     }),
     poolController,
-    new WatcherController({ ...replica, leadership, writer }),
+    watcherController,
   ];
   replica.metrics.controllers = controllers;
   const writing = writer.run({
@@ -189,6 +190,7 @@ async function lead(replica: Replica, leadership: Leadership, writer: Writer, st
     for (const controller of controllers) controller.start();
     void keepPruning(writer, options.retention, leadership.signal);
     await Promise.race([aborted(AbortSignal.any([leadership.signal, stopping])), writing]);
+    await watcherController.drain();
   } finally {
     await Promise.all(controllers.map((controller) => controller.stop()));
     replica.metrics.controllers = [];

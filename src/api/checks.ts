@@ -1,10 +1,10 @@
-/** What a Watcher can look at. */
+/** The schemas of a Watcher's checks. */
 import * as z from 'zod';
 import { count, exactlyOneOf, objectName, rules, stringMap, text } from './fields.ts';
 
 const secretKeyRef = z
   .object({ name: objectName('The name of the Secret.'), key: text('The key in the Secret.') })
-  .describe('A key of a Secret in this namespace. It is read anew for each attempt.');
+  .describe('A key of a Secret in this namespace. It is read again for each attempt.');
 
 const header = z
   .object({
@@ -21,7 +21,7 @@ const header = z
   .meta(rules(exactlyOneOf('value', 'valueFrom')))
   .describe('One header.');
 
-export const httpCheck = z
+const http = z
   .object({
     url: text('The URL. A Service of this namespace can be named by its name alone.', 2048).meta(
       rules(
@@ -48,7 +48,7 @@ export const httpCheck = z
   })
   .describe('Send an HTTP request. Expressions see `status`, `headers`, `body` (parsed JSON) and `text`.');
 
-export const tcpCheck = z
+const tcp = z
   .object({ host: text('A Service, host name or address.'), port: count('The port.', 1, 65_535) })
   .describe('Open a TCP connection.');
 
@@ -56,9 +56,9 @@ export const commandWords = z
   .array(z.string().max(16_384).describe('One word.'))
   .min(1)
   .max(256)
-  .describe('The program and its arguments. No shell is involved.');
+  .describe('The program and its arguments. No shell interprets them.');
 
-export const execCheck = z
+const exec = z
   .object({
     devContainer: objectName('A DevContainer in this namespace.').optional(),
     pod: objectName('A pod in this namespace.').optional(),
@@ -93,9 +93,11 @@ const selector = z
     matchExpressions: z.array(requirement).max(32).describe('Requirements that each object meets.'),
   })
   .partial()
-  .describe('Labels that pick the objects. All of them must be ready, and there must be at least one.');
+  .describe(
+    'Selects the objects by label, leaving out those being deleted. All must be ready, and there must be at least one.',
+  );
 
-export const resourceCheck = z
+const resource = z
   .object({
     apiVersion: text('The API version, such as batch/v1.').meta(
       rules({
@@ -113,9 +115,10 @@ export const resourceCheck = z
       message: 'a Secret cannot be watched; watch the object that produces it',
     }),
   )
-  .describe('Look at Kubernetes objects. Expressions see `object` (with name) and `objects`.');
+  .describe('Watch Kubernetes objects. Expressions see `object` (with name) and `objects`.');
 
-export type HttpCheck = z.infer<typeof httpCheck>;
-export type TcpCheck = z.infer<typeof tcpCheck>;
-export type ExecCheck = z.infer<typeof execCheck>;
-export type ResourceCheck = z.infer<typeof resourceCheck>;
+/** Every kind of check, by its field in a Watcher's spec. `checks/kinds.ts` must have an entry for each. */
+export const checks = { http, tcp, exec, resource };
+
+export type CheckName = keyof typeof checks;
+export type CheckSpec<Name extends CheckName> = z.infer<(typeof checks)[Name]>;

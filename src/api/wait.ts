@@ -8,18 +8,18 @@ export const wait = z
       'The time from the start of one attempt to the start of the next; 2s by default, 50ms at least.',
     ),
     maxInterval: duration('When set, the interval doubles after each attempt that was not met, up to this.'),
-    maxAttempts: count('How many attempts a run may make; no limit by default.', 1),
+    maxAttempts: count('How many scheduled attempts a run may make; no limit by default.', 1),
     attemptTimeout: duration('How long one attempt may take; 10s by default.'),
-    successThreshold: count('How many attempts in a row must be met; 1 by default.', 1, 1000),
+    successThreshold: count('How many scheduled attempts in a row must be met; 1 by default.', 1, 1000),
   })
   .partial();
 
 export type Wait = z.infer<typeof wait>;
 
-const source = z.enum(['spec', 'project', 'operator']).describe('Who set it.');
+const source = z.enum(['spec', 'project', 'operator']).describe('Where the value comes from.');
 
 function sourced<T extends z.ZodType>(value: T, description: string): z.ZodObject<{ value: T; source: typeof source }> {
-  return z.object({ value: value.describe('The value in force.'), source }).describe(description);
+  return z.object({ value: value.describe('The value that applies.'), source }).describe(description);
 }
 
 export const policy = z

@@ -1,54 +1,52 @@
-/** The one interface behind `http`, `tcp`, `exec` and `resource`. */
-import type { KubeClient } from '../kube/client.ts';
-import type { SharedWatches } from '../kube/shared-watches.ts';
+/** The interface that every kind of check implements. `kinds.ts` lists the kinds. */
 import type { Guard } from '../egress/guard.ts';
+import type { KubeClient } from '../kube/client.ts';
+import type { SharedWatches } from '../kube/watches/shared-watches.ts';
 
-/** Serves one run. When there is nothing to evaluate yet, it rejects with `Unreachable`. */
+/** A check serves one run. Its methods reject with `Unreachable` when there is nothing to evaluate yet. */
 export interface Check {
   ask(signal: AbortSignal): Promise<Answer>;
-  /** For a check that answers from a cache: asks the source itself, before an answer may count. */
+  /** For a check that answers from a cache: asks the source itself. An answer counts only after that. */
   confirm?(signal: AbortSignal): Promise<Answer>;
 }
 
 /** A complete answer from the target. */
 export interface Answer {
   summary: string;
-  /** The outcome when there is no `succeedWhen`. A failure stands unless `succeedWhen` holds. */
+  /** The outcome when there is no `succeedWhen`. `failed` also applies when `succeedWhen` does not hold. */
   byDefault: 'met' | 'notYet' | 'failed';
-  /** It cannot be met, whatever `succeedWhen` says. */
+  /** The attempt cannot be met, whatever `succeedWhen` says. */
   unexpected?: boolean;
   /** The HTTP status or the exit code. */
   code?: number;
   /** What expressions see. */
   variables: Record<string, unknown>;
-  /** What the digest and the excerpt are taken from. */
-  text: string;
-  /** Whether the excerpt should come from the end of the text. */
+  /** The size of `variables` in bytes, for a check whose answers can exceed a few MiB. */
+  bytes?: number;
+  /** The source of the digest and the excerpt. */
+  readonly text: string;
+  /** Take the excerpt from the end of the text. */
   endsWithResult?: boolean;
-  /** Values that were sent and must not be kept. */
+  /** Values of Secrets that were sent, and must not be kept. */
   secrets?: string[];
 }
 
-export interface Tools {
+/** What all checks of an operator share. */
+export interface CheckTools {
   client: KubeClient;
   guard: Guard;
   watches: SharedWatches;
 }
 
-export interface Context extends Tools {
+export interface CheckContext extends CheckTools {
   namespace: string;
+  /** The variables that the run's expressions read. */
+  variablesRead: Set<string>;
   /** Aborted when the run ends. */
   until: AbortSignal;
-  /** Says that the target has changed, which brings the next attempt forward. */
+  /** Reports that the target has changed, which causes an extra attempt. */
   changed(): void;
 }
 
-/** All that it takes to reach an address or a pod. */
-export interface Reach {
-  client: KubeClient;
-  guard: Pick<Guard, 'resolve'>;
-  namespace: string;
-}
-
-/** The spec names something that can never be checked. */
+/** The spec names something that can never be checked. The run fails with `InvalidSpec`. */
 export class InvalidTarget extends Error {}

@@ -1,23 +1,26 @@
+/** The `http` check: sends one request for each attempt. */
 import { X509Certificate } from 'node:crypto';
-import type { HttpCheck } from '../api/checks.ts';
+import type { CheckSpec } from '../api/checks.ts';
 import { messageOf } from '../errors.ts';
 import { secrets } from '../kube/objects.ts';
 import { Unreachable } from '../egress/guard.ts';
 import { guardedRequest } from '../egress/request.ts';
 import { redactor } from '../redact.ts';
-import type { Check, Reach } from './check.ts';
+import { InvalidTarget, type Check, type CheckContext } from './check.ts';
 
-type Header = NonNullable<HttpCheck['headers']>[number];
+type Spec = CheckSpec<'http'>;
+type Header = NonNullable<Spec['headers']>[number];
 
 const maxBytes = 1024 * 1024;
 const maxSecretLength = 8192;
 
-export function httpCheck(spec: HttpCheck, context: Reach): Check {
+export function httpCheck(spec: Spec, context: CheckContext): Check {
+  validate(spec);
   return {
     async ask(signal) {
-      const given = await Promise.all((spec.headers ?? []).map((header) => valueOf(header, context, signal)));
-      const hidden = given.filter(({ isSecret }) => isSecret).map(({ value }) => value);
-      const byName = Object.entries(Object.groupBy(given, ({ name }) => name.toLowerCase()));
+      const resolved = await Promise.all((spec.headers ?? []).map((header) => resolveHeader(header, context, signal)));
+      const secretValues = resolved.filter(({ isSecret }) => isSecret).map(({ value }) => value);
+      const byName = Object.entries(Object.groupBy(resolved, ({ name }) => name.toLowerCase()));
       // Node sends a header's characters as single bytes.
       const asBytes = (value: string): string => Buffer.from(value).toString('latin1');
       const sent = Object.fromEntries(
@@ -26,7 +29,7 @@ export function httpCheck(spec: HttpCheck, context: Reach): Check {
       const request = { ...spec, url: new URL(spec.url), headers: sent, ca: pemOf(spec), maxBytes, signal };
       const { status, headers, text } = await guardedRequest(context.namespace, context.guard, request).catch(
         (error: Error) => {
-          throw Object.assign(error, { message: redactor(hidden)(error.message) });
+          throw Object.assign(error, { message: redactor(secretValues)(error.message) });
         },
       );
 
@@ -42,15 +45,15 @@ export function httpCheck(spec: HttpCheck, context: Reach): Check {
         code: status,
         variables: { status: BigInt(status), headers: flat, text },
         text,
-        secrets: hidden,
+        secrets: secretValues,
       };
     },
   };
 }
 
-async function valueOf(
+async function resolveHeader(
   { name, value = '', valueFrom }: Header,
-  { client, namespace }: Reach,
+  { client, namespace }: CheckContext,
   signal: AbortSignal,
 ): Promise<{ name: string; value: string; isSecret: boolean }> {
   if (!valueFrom) return { name, value, isSecret: false };
@@ -58,24 +61,23 @@ async function valueOf(
   const secret = await client.get(secrets, { namespace, name: ref.name }, signal);
   if (!secret) throw new Unreachable(`Secret ${ref.name} does not exist`);
   if (!Object.hasOwn(secret.data ?? {}, ref.key)) throw new Unreachable(`Secret ${ref.name} has no key ${ref.key}`);
-  // A Secret made from a file usually ends with a line break, which a header cannot hold.
+  // A Secret created from a file usually ends with a line break, which a header cannot hold.
   const text = Buffer.from(secret.data![ref.key]!, 'base64').toString().trim();
   if (text.length > maxSecretLength) throw new Error(`the key ${ref.key} of Secret ${ref.name} is longer than 8 KiB`);
   return { name, value: text, isSecret: true };
 }
 
-function pemOf({ caBundle }: HttpCheck): string | undefined {
+function pemOf({ caBundle }: Spec): string | undefined {
   return caBundle === undefined || caBundle.includes('-----BEGIN')
     ? caBundle
     : Buffer.from(caBundle, 'base64').toString();
 }
 
-export function httpProblem(spec: HttpCheck): string | undefined {
-  if (!URL.canParse(spec.url)) return `http.url is not a valid URL: ${JSON.stringify(spec.url)}`;
+function validate(spec: Spec): void {
+  if (!URL.canParse(spec.url)) throw new InvalidTarget(`http.url is not a valid URL: ${JSON.stringify(spec.url)}`);
   try {
     if (spec.caBundle !== undefined) new X509Certificate(pemOf(spec)!);
-    return undefined;
   } catch (error) {
-    return `http.caBundle holds no PEM certificate: ${messageOf(error)}`;
+    throw new InvalidTarget(`http.caBundle holds no PEM certificate: ${messageOf(error)}`);
   }
 }

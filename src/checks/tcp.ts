@@ -1,10 +1,11 @@
+/** The `tcp` check: opens a connection and closes it again. */
 import { once } from 'node:events';
 import { connect } from 'node:net';
-import type { TcpCheck } from '../api/checks.ts';
+import type { CheckSpec } from '../api/checks.ts';
 import { rethrowUnreachable } from '../egress/request.ts';
-import type { Check, Reach } from './check.ts';
+import type { Check, CheckContext } from './check.ts';
 
-export function tcpCheck(spec: TcpCheck, { guard, namespace }: Reach): Check {
+export function tcpCheck(spec: CheckSpec<'tcp'>, { guard, namespace }: CheckContext): Check {
   return {
     async ask(signal) {
       const target = await guard.resolve(namespace, spec);

@@ -25,6 +25,9 @@ export class Unfinished extends Error {
   override message = 'the command was started, and did not end in time';
 }
 
+/** As `input`: the command's stdin stays open, and ends when the connection does. */
+export const keepStdinOpen = Symbol('keepStdinOpen');
+
 /**
  * Rejects unless the container reported an exit code.
  * With `input`, a broken connection can look like exit code 0 (see `RemoteProcess`), so check the output as well.
@@ -34,24 +37,29 @@ export async function exec(
   target: ContainerRef,
   command: string[],
   signal: AbortSignal,
-  input?: string,
+  input?: string | typeof keepStdinOpen,
 ): Promise<ExecResult> {
-  const stdin = input === undefined ? 'none' : 'pipe';
+  const stdin = input === undefined ? 'none' : input === keepStdinOpen ? 'open' : 'pipe';
   const remote = await RemoteProcess.start(config, target, command, { stdin, signal });
   const disconnect = (): void => remote.close();
   signal.addEventListener('abort', disconnect);
   try {
     signal.throwIfAborted();
-    if (input !== undefined) void remote.write(Buffer.from(input)).then(() => remote.endInput());
-    const tails = { stdout: new Tail(), stderr: new Tail() };
-    for await (const { stream, data } of remote.output()) tails[stream].add(data);
-    return { exitCode: remote.exitCode(), stdout: tails.stdout.output(), stderr: tails.stderr.output() };
+    if (typeof input === 'string') void remote.write(Buffer.from(input)).then(() => remote.endInput());
+    return await readOutput(remote);
   } catch (error) {
     throw signal.aborted ? new Unfinished() : error;
   } finally {
     signal.removeEventListener('abort', disconnect);
     disconnect();
   }
+}
+
+/** Collects a command's output until it exits. */
+export async function readOutput(remote: RemoteProcess): Promise<ExecResult> {
+  const tails = { stdout: new Tail(), stderr: new Tail() };
+  for await (const { stream, data } of remote.output()) tails[stream].add(data);
+  return { exitCode: remote.exitCode(), stdout: tails.stdout.output(), stderr: tails.stderr.output() };
 }
 
 class Tail {

@@ -1,5 +1,5 @@
 /**
- * A cache of one kind of object that follows the cluster and never gives up.
+ * A cache of one kind of object, kept up to date by a watch that is retried for ever.
  * It may lag, but what this process wrote or read can be added at once, and is not undone by an older event.
  */
 import type { Logger } from 'pino';
@@ -14,7 +14,7 @@ export interface InformerOptions<T> extends Omit<Selection, 'namespace'> {
   /** Every namespace when unset. */
   namespaces?: string[];
   log: Logger;
-  /** Takes out of an object what is large and never read. */
+  /** Removes the parts of an object that are large and never read. */
   trim?: (object: T) => void;
 }
 
@@ -32,7 +32,7 @@ export class Informer<T extends KubeObject> {
   readonly #listeners = new Set<Listener<T>>();
   readonly #finalStateListeners = new Set<(object: T) => void>();
   readonly #reflectors = new Map<string | undefined, Reflector<T>>();
-  readonly #troubled = new Set<string | undefined>();
+  readonly #interrupted = new Set<string | undefined>();
   readonly #unlisted = new Set<string | undefined>();
   readonly #refreshes = new SingleFlight();
 
@@ -42,13 +42,13 @@ export class Informer<T extends KubeObject> {
     this.#log = log;
     this.#trim = trim;
     this.synced = Promise.all(
-      (namespaces ?? [undefined]).map((namespace) => this.#follow({ namespace, ...selectors })),
+      (namespaces ?? [undefined]).map((namespace) => this.#addReflector({ namespace, ...selectors })),
     );
   }
 
   /** Whether everything is listed and every watch is open. */
   get current(): boolean {
-    return this.#troubled.size === 0 && this.#unlisted.size === 0;
+    return this.#interrupted.size === 0 && this.#unlisted.size === 0;
   }
 
   start(signal: AbortSignal): void {
@@ -82,15 +82,15 @@ export class Informer<T extends KubeObject> {
     this.#finalStateListeners.add(listener);
   }
 
-  /** Takes the API server's answer to a write, so that the next read sees it. Listeners hear of it from the watch. */
+  /** Stores the API server's answer to a write, so that the next read sees it. Listeners hear of it from the watch. */
   remember(object: T): void {
     const reflector = this.#reflectors.get(undefined) ?? this.#reflectors.get(object.metadata.namespace);
     // If the watch is already past this version, it may also have seen the object's deletion. While a list is
-    // awaited there is no version, and that list will put right whatever is stored now.
+    // pending there is no version, and that list will correct whatever is stored now.
     if (!(Number(object.metadata.resourceVersion) <= Number(reflector?.resourceVersion))) this.#store(object);
   }
 
-  /** Asks the API server itself, for when acting on an old copy would do harm. */
+  /** Reads from the API server, for when acting on a stale copy would do harm. */
   readLive(ref: Ref): Promise<T | undefined> {
     return this.#client.get(this.kind, ref);
   }
@@ -108,7 +108,7 @@ export class Informer<T extends KubeObject> {
     });
   }
 
-  #follow(selection: Selection): Promise<void> {
+  #addReflector(selection: Selection): Promise<void> {
     const { namespace } = selection;
     const { promise, resolve } = Promise.withResolvers<void>();
     const reflector = new Reflector<T>(this.#client, this.kind, selection, {
@@ -122,7 +122,7 @@ export class Informer<T extends KubeObject> {
         for (const listener of this.#finalStateListeners) listener(object);
         this.#remove(object);
       },
-      health: (error) => this.#report(namespace, error),
+      health: (error) => this.#logHealth(namespace, error),
     });
     this.#reflectors.set(namespace, reflector);
     this.#unlisted.add(namespace);
@@ -160,12 +160,12 @@ export class Informer<T extends KubeObject> {
     for (const listener of this.#listeners) listener(object, previous);
   }
 
-  #report(namespace: string | undefined, error: unknown): void {
+  #logHealth(namespace: string | undefined, error: unknown): void {
     const fields = { kind: this.kind.kind, namespace };
     if (error === undefined) {
-      if (this.#troubled.delete(namespace)) this.#log.info(fields, 'watching again');
-    } else if (!this.#troubled.has(namespace)) {
-      this.#troubled.add(namespace);
+      if (this.#interrupted.delete(namespace)) this.#log.info(fields, 'watching again');
+    } else if (!this.#interrupted.has(namespace)) {
+      this.#interrupted.add(namespace);
       this.#log.warn({ ...fields, error: messageOf(error) }, 'watch interrupted; retrying');
     }
   }

@@ -1,21 +1,23 @@
 /**
- * Follows one collection until it is told to stop: list, then watch from where the list ended.
- * A watch that ends in good order resumes from the last version seen. After any failure the collection is listed again:
+ * Lists a collection, then watches it from the list's version, until it is stopped.
+ * A watch that ends normally resumes from the last version seen. After any failure the collection is listed again:
  * etcd may have been restored meanwhile, and a server accepts a version from the future and then sends nothing.
  */
 import { createInterface } from 'node:readline';
 import type { V1Status } from '@kubernetes/client-node';
 import { backoff, withJitter } from '../backoff.ts';
 import { sleepUnlessAborted } from '../timers.ts';
-import type { KubeClient, Selection } from './client.ts';
+import type { KubeClient, Listing, Selection } from './client.ts';
 import { pathOf, type Kind, type KubeObject } from './objects.ts';
 import { ApiError, hasCode } from './transport.ts';
 
 export interface Sink<T> {
+  /** Replaces the client's own list, for a sink that must control how much is read at once. */
+  list?(): Promise<Listing<T>>;
   listed(items: T[]): void;
   put(object: T): void;
   removed(object: T): void;
-  /** Called when following fails, and without an error when it works again. */
+  /** Called with the error when a list or watch fails, and without one when a watch has opened. */
   health(error?: unknown): void;
 }
 
@@ -42,7 +44,7 @@ export class Reflector<T extends KubeObject> {
   }
 
   async run(signal: AbortSignal): Promise<void> {
-    let shortLived = 0;
+    let quickEnds = 0;
     while (!signal.aborted) {
       const began = performance.now();
       try {
@@ -52,13 +54,14 @@ export class Reflector<T extends KubeObject> {
         if (!hasCode(error, 429)) this.resourceVersion = undefined;
         if (!signal.aborted) this.#sink.health(error);
       }
-      shortLived = performance.now() - began < 1000 ? shortLived + 1 : 0;
-      if (shortLived > 0) await sleepUnlessAborted(withJitter(backoff(shortLived, 100, 5000)), signal);
+      quickEnds = performance.now() - began < 1000 ? quickEnds + 1 : 0;
+      if (quickEnds > 0) await sleepUnlessAborted(withJitter(backoff(quickEnds, 100, 5000)), signal);
     }
   }
 
   async #list(signal: AbortSignal): Promise<void> {
-    const { items, resourceVersion } = await this.#client.list(this.#kind, this.#selection, signal);
+    const { items, resourceVersion } = await (this.#sink.list?.() ??
+      this.#client.list(this.#kind, this.#selection, signal));
     this.resourceVersion = resourceVersion;
     this.#sink.listed(items);
   }

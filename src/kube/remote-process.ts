@@ -26,8 +26,8 @@ export interface OutputChunk {
 }
 
 interface StartOptions {
-  /** With a terminal, stderr arrives as stdout. */
-  stdin: 'none' | 'pipe' | 'terminal';
+  /** `open` is a pipe that ends only with the connection. With a terminal, stderr arrives as stdout. */
+  stdin: 'none' | 'open' | 'pipe' | 'terminal';
   /** Bounds the handshake only. */
   signal: AbortSignal;
 }

@@ -1,4 +1,4 @@
-/** Label selectors, for the API server and for a cache. Pure. */
+/** Label selectors: validated, matched against labels, or written as a query for the API server. Pure. */
 
 export interface Selector {
   matchLabels?: Record<string, string>;
@@ -26,6 +26,20 @@ export function matchesSelector(selector: Selector, labels: Record<string, strin
     const isIn = exists && values.includes(labels[key]!);
     return { In: isIn, NotIn: !isIn, Exists: exists, DoesNotExist: !exists }[operator];
   });
+}
+
+const labelName = '[A-Za-z0-9](?:[-\\w.]{0,61}[A-Za-z0-9])?';
+const labelKey = new RegExp(`^(?:[a-z0-9](?:[-a-z0-9.]{0,251}[a-z0-9])?/)?${labelName}$`);
+const labelValue = new RegExp(`^(?:${labelName})?$`);
+
+/** Names the first key or value that no label can have. In `selectorText` it could change the query's meaning. */
+export function selectorProblem(selector: Selector): string | undefined {
+  for (const { key, values = [] } of requirementsOf(selector)) {
+    if (!labelKey.test(key)) return `${JSON.stringify(key)} is not a valid label key`;
+    const invalid = values.find((value) => !labelValue.test(value));
+    if (invalid !== undefined) return `${JSON.stringify(invalid)} is not a valid label value`;
+  }
+  return undefined;
 }
 
 export function selectorText(selector: Selector): string {

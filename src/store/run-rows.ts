@@ -1,4 +1,4 @@
-/** A Watcher's runs and attempts, and their form as rows. */
+/** A Watcher's runs and attempts, and their conversion to and from database rows. */
 import type { Policy } from '../api/wait.ts';
 import type { Evidence, Outcome, RunPhase, WatcherSpec } from '../api/watcher.ts';
 import type { Ref } from '../kube/objects.ts';
@@ -17,10 +17,13 @@ export interface Run extends Ref {
   policy: Policy;
   evidence: Evidence;
   attempts: number;
+  /** How many of `attempts` were extra. It has no column, and is counted on loading where it matters. */
+  extraAttempts?: number;
   decidedBy?: number;
   startedAt: Date;
   deadline: Date;
   finishedAt?: Date;
+  /** When the next run began, or the Watcher was deleted. */
   retiredAt?: Date;
 }
 
@@ -35,18 +38,30 @@ export interface AttemptResult {
   observed?: Record<string, unknown>;
 }
 
-/** It is open, which means that its probe may be under way, until it has an outcome. */
+/** An attempt is open until it has an outcome. Its probe may be in flight meanwhile. */
 export interface Attempt extends Partial<AttemptResult> {
   uid: string;
   run: number;
   number: number;
+  /** When the schedule called for an attempt. */
   dueAt: Date;
   startedAt: Date;
   finishedAt?: Date;
+  /** How many scheduled attempts in a row were met, up to this one. */
   streak: number;
 }
 
-export function runRow(run: Run): Omit<WatcherRun, 'id'> {
+/** A change of the target causes an extra attempt, which starts before the next scheduled one is due. */
+export function isExtra({ startedAt, dueAt }: Attempt): boolean {
+  return startedAt < dueAt;
+}
+
+/** The attempts that count against `maxAttempts`. */
+export function scheduledAttempts({ attempts, extraAttempts = 0 }: Run): number {
+  return attempts - extraAttempts;
+}
+
+export function runRow({ extraAttempts: _extraAttempts, ...run }: Run): Omit<WatcherRun, 'id'> {
   return {
     ...run,
     spec: JSON.stringify(run.spec),

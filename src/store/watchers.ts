@@ -1,4 +1,4 @@
-/** Writes the runs and attempts of Watchers, and loads where the current runs stand. */
+/** Writes the runs and attempts of Watchers, and loads them for a new leader. */
 import { writeRows } from './bulk.ts';
 import type { Client, Provider, Transaction } from './driver.ts';
 import type { WatcherAttempt, WatcherRun } from './generated/sqlite/client.ts';
@@ -16,6 +16,12 @@ export interface Progress {
   last?: Attempt;
 }
 
+/** A Watcher's current run, and runs before it, oldest first. */
+export interface RunHistory {
+  earlier?: Run[];
+  current: Progress;
+}
+
 export async function saveRuns(tx: Transaction, changes: RunChanges[], provider: Provider): Promise<void> {
   const attempts = changes.flatMap((change) => change.attempts);
   const runs = changes.flatMap((change) => change.runs);
@@ -31,22 +37,47 @@ export async function loadCurrentRuns(client: Client): Promise<Progress[]> {
     SELECT a.* FROM watcher_run r JOIN watcher_attempt a ON a.uid = r.uid AND a.run = r.run
       AND a.number = (SELECT MAX(number) FROM watcher_attempt WHERE uid = r.uid AND run = r.run)
     WHERE r."retiredAt" IS NULL`;
-  const byRun = new Map(newest.map((row) => [`${row.uid}/${row.run}`, row]));
-  return runs.map((row) => progressOf(row, byRun.get(`${row.uid}/${row.run}`)));
+  const newestByRun = new Map(newest.map((row) => [keyOf(row), row]));
+  const scheduled = await countScheduledAttempts(client);
+  return runs.map((row) => progressOf(row, newestByRun.get(keyOf(row)), scheduled.get(keyOf(row))));
 }
 
-/** The last run of each Watcher, even a retired one. It only reads, but as an operation many askers share one query. */
-export async function findLastRuns(tx: Transaction, uids: string[]): Promise<(Progress | undefined)[]> {
+/** All runs of each Watcher, retired ones too. It only reads, but as a writer's operation its callers share queries. */
+export async function findRuns(tx: Transaction, uids: string[]): Promise<(RunHistory | undefined)[]> {
   const rows = await tx.watcherRun.findMany({ where: { uid: { in: uids } }, orderBy: { run: 'asc' } });
-  const found = new Map<string, Progress>();
-  for (const [uid, row] of new Map(rows.map((it) => [it.uid, it]))) {
+  const scheduled = rows.length > 0 ? await countScheduledAttempts(tx) : undefined;
+  const found = new Map<string, RunHistory>();
+  for (const [uid, runs] of Map.groupBy(rows, (row) => row.uid)) {
+    const row = runs.pop()!;
     const newest = await tx.watcherAttempt.findFirst({ where: { uid, run: row.run }, orderBy: { number: 'desc' } });
-    found.set(uid, progressOf(row, newest ?? undefined));
+    const current = progressOf(row, newest ?? undefined, scheduled?.get(keyOf(row)));
+    found.set(uid, { earlier: runs.map(runOf), current });
   }
   return uids.map((uid) => found.get(uid));
 }
 
-function progressOf(row: WatcherRun, newest: WatcherAttempt | undefined): Progress {
+/**
+ * By run, for the waiting runs that have extra attempts. Only `maxAttempts` and `maxInterval` depend on the count,
+ * so other runs are left out: they can have thousands of attempts each.
+ */
+async function countScheduledAttempts(client: Pick<Client, '$queryRaw'>): Promise<Map<string, number>> {
+  const rows = await client.$queryRaw<{ uid: string; run: number; scheduled: number | bigint }[]>`
+    SELECT a.uid, a.run, COUNT(CASE WHEN a."startedAt" >= a."dueAt" THEN 1 END) AS scheduled
+    FROM watcher_run r JOIN watcher_attempt a ON a.uid = r.uid AND a.run = r.run
+    WHERE r."retiredAt" IS NULL AND r."finishedAt" IS NULL AND r.policy LIKE '%"max%'
+    GROUP BY a.uid, a.run HAVING COUNT(CASE WHEN a."startedAt" < a."dueAt" THEN 1 END) > 0`;
+  return new Map(rows.map((row) => [keyOf(row), Number(row.scheduled)]));
+}
+
+function progressOf(row: WatcherRun, newest: WatcherAttempt | undefined, scheduled: number | undefined): Progress {
   const last = newest && attemptOf(newest);
-  return { run: { ...runOf(row), attempts: Math.max(row.attempts, last?.number ?? 0) }, last };
+  const attempts = Math.max(row.attempts, last?.number ?? 0);
+  return {
+    run: { ...runOf(row), attempts, ...(scheduled !== undefined && { extraAttempts: attempts - scheduled }) },
+    last,
+  };
+}
+
+function keyOf({ uid, run }: { uid: string; run: number }): string {
+  return `${uid}/${run}`;
 }

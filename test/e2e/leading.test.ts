@@ -1,19 +1,18 @@
 import test from 'ava';
 import { watchers } from '../../src/api/watcher.ts';
 import { leases } from '../../src/kube/leadership.ts';
-import { rewritten } from '../support/preload.ts';
 import { serve } from '../support/target.ts';
 import { until } from '../support/wait.ts';
 import { world } from '../support/world.ts';
 
-test.serial('SIGTERM finishes the attempt in flight, marks a clean shutdown and frees the Lease', async (t) => {
-  // A busy machine can take longer to answer than the operator would wait.
-  const w = await world(t, { env: rewritten(['drainMs = 400', 'drainMs = 30_000']) });
+test('SIGTERM finishes the attempt in flight, marks a clean shutdown and frees the Lease', async (t) => {
+  const w = await world(t);
   const stopping = Promise.withResolvers();
   const target = await serve(t, () => stopping.promise);
   await w.watcher('last', { http: { url: target.url }, wait: { interval: '1h' } });
   await until(() => target.requests.length);
   const exit = w.operator.stop();
+  await w.operator.logged('waiting for the attempts in flight');
   stopping.resolve(503);
   t.is(await exit, 0);
   t.like((await w.get(leases, 'berth')).spec, { holderIdentity: '', leaseTransitions: 1 });
@@ -24,7 +23,22 @@ test.serial('SIGTERM finishes the attempt in flight, marks a clean shutdown and 
   t.deepEqual(await w.outcomes('last'), ['notYet']);
 });
 
-test.serial('a standby is ready, serves the history, and leads once the leader is killed', async (t) => {
+test('a probe that hangs delays a shutdown by five seconds, in which the leader still reconciles', async (t) => {
+  const w = await world(t);
+  const target = await serve(t, () => undefined);
+  await w.watcher('hangs', { http: { url: target.url }, wait: { attemptTimeout: '1h', maxAttempts: 1 } });
+  await until(() => target.requests.length);
+  const exit = w.operator.stop();
+  const draining = await w.operator.logged('waiting for the attempts in flight');
+  await w.watcher('late', { http: { url: target.url } });
+  await w.devContainer('box', { state: 'stopped' });
+  await w.phase('box', 'stopped');
+  t.is(await exit, 0);
+  t.true((await w.operator.logged('^stopped')).time - draining.time >= 4900);
+  t.is(target.requests.length, 1, 'no attempt starts during a shutdown');
+});
+
+test('a standby is ready, serves the history, and leads once the leader is killed', async (t) => {
   const w = await world(t, { provider: 'postgresql' });
   const second = await w.standby();
   await w.devContainer('seen', { state: 'stopped' });
@@ -39,7 +53,7 @@ test.serial('a standby is ready, serves the history, and leads once the leader i
   await w.setState('seen', 'running');
 });
 
-test.serial('a leader that was frozen past its Lease commits nothing, sends nothing and stands by', async (t) => {
+test('a leader that was frozen past its Lease commits nothing, sends nothing and stands by', async (t) => {
   const w = await world(t, { provider: 'postgresql' });
   const [first, second] = [w.operator, await w.standby()];
   const target = await serve(t, () => 503);
@@ -64,7 +78,7 @@ test.serial('a leader that was frozen past its Lease commits nothing, sends noth
   t.like(await first.logged('^leading', 2), { epoch: 3 });
 });
 
-test.serial('no epoch is used twice, even when the Lease is deleted', async (t) => {
+test('no epoch is used twice, even when the Lease is deleted', async (t) => {
   const w = await world(t);
   await w.delete(leases, 'berth');
   await w.operator.logged('lost the Lease');

@@ -36,8 +36,16 @@ for (const provider of providers) {
 
     // A restart in the middle of the outage must find everything again in the statuses.
     const { status: pending } = await w.until(watchers, 'patient', ({ status }) => status.phase === 'pending');
-    await w.operator.stop();
+    // An edit and a rerun replace verdicts that only the status holds.
+    await w.watcher('edited', { http: { url: ready.url }, wait: { timeout: '1ms' } });
+    const shown = [await w.verdict('edited')];
+    await w.patch(watchers, 'edited', { spec: { succeedWhen: 'true' } });
+    shown.push(await w.verdict('edited', 2));
+    await w.operator.stop('SIGKILL');
+    await w.annotate(watchers, 'edited', { 'berth.dev/rerun': 'again' });
     await w.start();
+    shown.push(await w.verdict('edited', 3));
+    t.like(shown[2].unrecordedRuns, [{ run: 1 }, { run: 2 }]);
     await w.setState('meanwhile', 'paused');
     t.deepEqual([ready.requests.length, slow.requests.length], [0, sent]);
 
@@ -57,6 +65,16 @@ for (const provider of providers) {
       reason: 'StoreUnavailable',
       finishedAt: verdict.finishedAt,
     });
+    t.is((await w.until(watchers, 'edited', isRecorded)).status.unrecordedRuns, undefined);
+    const runs = await w.items('watchers/edited');
+    t.like(
+      runs,
+      shown.map(({ run, startedAt, finishedAt }) => ({ run, reason: 'StoreUnavailable', startedAt, finishedAt })),
+    );
+    t.deepEqual(
+      runs.map(({ spec }) => [spec.http.url, spec.succeedWhen]),
+      [undefined, 'true', 'true'].map((succeedWhen) => [ready.url, succeedWhen]),
+    );
     await until(
       () => w.history('doomed'),
       (history) => history.at(-1) === 'deleted:Deleted',

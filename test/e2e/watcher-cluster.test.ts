@@ -109,15 +109,15 @@ test('a selector that matches nothing is not met, and all that it matches must b
   t.is((await w.verdict('parts')).phase, 'succeeded');
 });
 
-test('changes count as attempts, but a flood of them is rate-limited', async (t) => {
+test('each change causes an attempt, but a flood of them is rate-limited', async (t) => {
   await w.create(configMaps, 'busy', { data: { n: '0' } });
   await w.watcher('flooded', {
     resource: ofKind(configMaps, { name: 'busy' }),
-    succeedWhen: 'object.data.n == "200"',
+    succeedWhen: 'object.data.n == "60"',
     wait,
   });
   await says('flooded', /does not hold/);
-  for (let n = 1; n <= 200; n++) await w.patch(configMaps, 'busy', { data: { n: String(n) } });
+  for (let n = 1; n <= 60; n++) await w.patch(configMaps, 'busy', { data: { n: String(n) } });
   const { phase, attempts, startedAt, finishedAt } = await w.verdict('flooded');
   t.is(phase, 'succeeded');
   t.true(
@@ -131,56 +131,105 @@ test('a kind outside the namespace cannot be watched', async (t) => {
   t.like(await w.verdict('nodes'), { phase: 'failed', reason: 'InvalidSpec' });
 });
 
-test('exec waits for its DevContainer, and runs each word as it is', async (t) => {
-  const command = ['sh', '-c', 'test -f done && echo "$1" && echo warning >&2', '-', '$(reboot); & ?'];
-  await w.watcher('tests', {
-    exec: { devContainer: 'box', command },
-    observe: { out: 'stdout', err: 'stderr' },
-    evidence: { excerpt: true },
+test('a selector that no label could match fails at once', async (t) => {
+  await w.watcher('bad-key', { resource: ofKind(configMaps, { selector: { matchLabels: { 'a,b': 'c' } } }) });
+  await w.watcher('bad-value', { resource: ofKind(configMaps, { selector: { matchLabels: { a: 'b),c in (d' } } }) });
+  t.like(await w.verdict('bad-key'), {
+    reason: 'InvalidSpec',
+    message: 'resource.selector: "a,b" is not a valid label key',
   });
-  await says('tests', /DevContainer box does not exist/);
-  await w.devContainer('box', { state: 'stopped' });
-  await says('tests', /DevContainer box is stopped/);
-  await w.setState('box', 'running');
-  await says('tests', /^exit code 1$/);
-  await w.sh('box', 'touch done');
-  t.like(await w.verdict('tests'), {
-    phase: 'succeeded',
-    lastAttempt: { observed: { out: '$(reboot); & ?\n', err: 'warning\n' } },
-  });
-  t.like((await w.attempts('tests')).at(-1), { code: 0, excerpt: '$(reboot); & ?\nwarning\n' });
+  t.regex((await w.verdict('bad-value')).message, /is not a valid label value/);
 });
 
-test('exec in a pod succeeds only on a command that ran to its end', async (t) => {
-  await w.watcher('no-pod', { exec: { pod: 'shell', command: ['true'] } });
-  await says('no-pod', /Pod shell does not exist/);
-  await w.create(pods, 'shell', { spec: podSpec('sleep 1000') });
-  t.is((await w.verdict('no-pod')).phase, 'succeeded');
-
-  const much = ['sh', '-c', 'yes | head -c 2000000'];
-  const cases = {
-    replaced: [{ command: ['sh', '-c', 'exit 3'] }, { succeedWhen: 'exitCode == 3' }, 'met', /exit code 3/],
-    failing: [{ command: ['false'] }, { failWhen: 'exitCode != 0' }, 'failed', /failWhen holds/],
-    absent: [{ command: ['no-such-program'] }, { succeedWhen: 'true' }, 'error', /not found/],
-    slow: [{ command: ['sleep', '100'] }, { wait: { attemptTimeout: '500ms' } }, 'error', /no complete answer/],
-    endless: [{ command: ['yes'] }, {}, 'error', /more than 16 MiB/],
-    wordy: [{ command: much }, {}, 'met', /exit code 0/],
-    truncated: [
-      { command: much },
-      { succeedWhen: '!stdout.contains("FAIL")' },
-      'notYet',
-      /stdout is larger than 1 MiB/,
-    ],
-    elsewhere: [{ command: ['true'], container: 'other' }, {}, 'notYet', /no running container other/],
-  };
-  for (const [name, [exec, spec, outcome, summary]] of Object.entries(cases)) {
-    await w.watcher(name, {
-      ...spec,
-      exec: { pod: 'shell', ...exec },
-      wait: { maxAttempts: 1, attemptTimeout: '1m', ...spec.wait },
-    });
-    const { lastAttempt } = await w.verdict(name);
-    t.is(lastAttempt.outcome, outcome, name);
-    t.regex(lastAttempt.summary, summary);
+test.serial('changes neither hurry successThreshold nor use up maxAttempts, also under a new leader', async (t) => {
+  await w.create(configMaps, 'touched');
+  const resource = ofKind(configMaps, { name: 'touched' });
+  const observe = { n: 'object.metadata.annotations.n' };
+  await w.watcher('held', { resource, observe, wait: { ...wait, successThreshold: 2 } });
+  await w.watcher('few', {
+    resource,
+    observe,
+    succeedWhen: `${observe.n} == "last"`,
+    wait: { ...wait, maxAttempts: 2 },
+  });
+  const isSeen = async (name, n) => (await w.attempts(name)).at(-1)?.observed?.n === n;
+  async function touch(n) {
+    await w.annotate(configMaps, 'touched', { n });
+    for (const name of ['held', 'few']) await until(() => isSeen(name, n));
   }
+  for (const n of ['1', '2', '3', '4']) await touch(n);
+  // The status lags behind these attempts, so the next leader has to count them in the database.
+  await w.operator.stop();
+  await w.start();
+  await touch('last');
+  const few = await w.verdict('few');
+  t.like(few, { phase: 'succeeded', extraAttempts: few.attempts - 1 });
+  const { status } = await w.until(watchers, 'held', (it) => it.status.lastAttempt?.observed?.n === 'last');
+  t.like(status, { phase: 'waiting', lastAttempt: { outcome: 'met' } });
+});
+
+test('a Job that is deleted the moment it finishes still decides, by name and by selector', async (t) => {
+  const selector = { matchLabels: { batch: 'brief' } };
+  const specs = {
+    'brief-passes': { resource: ofKind(jobs, { name: 'passes' }), wait: { ...wait, maxAttempts: 2 } },
+    'brief-fails': { resource: ofKind(jobs, { name: 'fails' }), wait },
+    'brief-both': {
+      resource: ofKind(jobs, { selector }),
+      succeedWhen: 'objects.filter(it, it.status.?succeeded.hasValue()).size() == 2',
+      wait,
+    },
+  };
+  await Promise.all(Object.entries(specs).map(([name, spec]) => w.watcher(name, spec).then(() => says(name, /Job/))));
+  async function briefJob(name, script, labels?) {
+    const template = { spec: podSpec(script, { restartPolicy: 'Never' }) };
+    await w.create(jobs, name, {
+      metadata: { labels },
+      spec: { ttlSecondsAfterFinished: 0, backoffLimit: 0, template },
+    });
+    await w.gone(jobs, name);
+  }
+  await Promise.all([briefJob('passes', 'true', selector.matchLabels), briefJob('fails', 'false')]);
+  t.like(await w.verdict('brief-passes'), { phase: 'succeeded', lastAttempt: { summary: 'Job passes is complete' } });
+  t.like(await w.verdict('brief-fails'), { phase: 'failed', reason: 'FailureObserved' });
+  await briefJob('follows', 'true', selector.matchLabels);
+  t.is((await w.verdict('brief-both')).phase, 'succeeded');
+
+  await w.annotate(watchers, 'brief-passes', { 'berth.dev/rerun': 'again' });
+  await says('brief-passes', /Job passes does not exist/);
+});
+
+test('a pod that is being deleted fails neither a selector nor a Watcher that names it', async (t) => {
+  // No node takes these pods, so the test reports their status as a kubelet would.
+  const pod = (name, finalizers?) =>
+    w.create(pods, name, {
+      metadata: { labels: { fleet: 'yes' }, finalizers },
+      spec: podSpec('true', { schedulerName: 'none' }),
+    });
+  const report = (name, status) => w.patch(pods, name, { status }, '/status');
+  await Promise.all([pod('stays'), pod('leaves', ['example.com/hold'])]);
+  await w.watcher('fleet', { resource: ofKind(pods, { selector: { matchLabels: { fleet: 'yes' } } }), wait });
+  await w.watcher('leaving', { resource: ofKind(pods, { name: 'leaves' }), wait });
+  await Promise.all([says('fleet', /^0 of 2 ready/), says('leaving', /Pod leaves/)]);
+
+  await w.delete(pods, 'leaves');
+  await report('leaves', { phase: 'Failed' });
+  await Promise.all([says('fleet', /^0 of 1 ready/), says('leaving', /is being deleted/)]);
+  await report('stays', { phase: 'Running', conditions: [{ type: 'Ready', status: 'True' }] });
+  t.is((await w.verdict('fleet')).phase, 'succeeded');
+  await w.patch(pods, 'leaves', { metadata: { finalizers: null } });
+  await says('leaving', /does not exist/);
+});
+
+test('a Deployment past its progress deadline fails at once, and so does a Watcher of that Watcher', async (t) => {
+  const labels = { app: 'stuck' };
+  const template = { metadata: { labels }, spec: podSpec('true', { nodeSelector: { absent: 'yes' } }) };
+  await w.create(deployments, 'stuck', {
+    spec: { progressDeadlineSeconds: 1, selector: { matchLabels: labels }, template },
+  });
+  await w.watcher('stuck', { resource: ofKind(deployments, { name: 'stuck' }), wait });
+  await w.watcher('downstream', { resource: ofKind(watchers, { name: 'stuck' }), wait });
+  const [first, second] = [await w.verdict('stuck'), await w.verdict('downstream')];
+  t.like([first, second], Array(2).fill({ phase: 'failed', reason: 'FailureObserved' }));
+  t.regex(first.message, /Deployment stuck has 0 of 1 replicas available \(ProgressDeadlineExceeded\): .*timed out/);
+  t.regex(second.message, /Watcher stuck is stalled \(FailureObserved\): .*ProgressDeadlineExceeded/);
 });

@@ -89,7 +89,13 @@ const neverSuccess = {
     'notYet',
     /failWhen: the body is not JSON/,
   ],
-  'a missing field': [() => ({}), { succeedWhen: 'body.state != "running"' }, 'notYet', /state is missing/],
+  'a missing field': [() => ({}), { succeedWhen: 'body.state != "running"' }, 'notYet', /body.state is missing/],
+  'a field that failWhen misspells': [
+    () => ({ result: { errors: 5 } }),
+    { failWhen: 'body.results.errors > 1' },
+    'notYet',
+    /^HTTP 200; failWhen: body.results is missing .*has\(\) or \.\?/,
+  ],
   'an error status with the right body': [
     () => [500, { state: 'done' }],
     { succeedWhen: done },
@@ -125,7 +131,7 @@ const neverSuccess = {
     /no complete answer within 300ms/,
   ],
   'a huge answer': [() => 'x'.repeat(2 ** 20 + 1), {}, 'error', /larger than 1024 KiB/],
-  'a bottomless answer': [
+  'a deeply nested answer': [
     () => '['.repeat(5000) + ']'.repeat(5000),
     { succeedWhen: 'size(body) == 1' },
     'notYet',
@@ -147,8 +153,8 @@ test('a run whose every attempt errored times out', async (t) => {
   t.deepEqual(await w.outcomes('errors'), ['error', 'error', 'error']);
 });
 
-test('failWhen wins when both hold, and is not tripped by a field that is absent', async (t) => {
-  const spec = { succeedWhen: done, failWhen: 'body.error != ""' };
+test('failWhen wins when both hold, and may allow for a field that is absent', async (t) => {
+  const spec = { succeedWhen: done, failWhen: 'has(body.error) || body.?result.?errors.orValue(0) > 1' };
   t.like(await once(t, 'both', () => ({ state: 'done', error: 'x' }), spec), {
     phase: 'failed',
     reason: 'FailureObserved',

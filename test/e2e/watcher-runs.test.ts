@@ -1,9 +1,10 @@
 import test from 'ava';
 import { projectConfigs } from '../../src/api/project-config.ts';
 import { watchers } from '../../src/api/watcher.ts';
+import { proxiedWorld } from '../support/proxied-world.ts';
 import { serve } from '../support/target.ts';
 import { until } from '../support/wait.ts';
-import { sharedWorld, world } from '../support/world.ts';
+import { sharedWorld } from '../support/world.ts';
 
 // The default Lease, which an operator that stalls would lose.
 const w = sharedWorld(test, { provider: 'postgresql', args: ['--lease-duration', '5s'] });
@@ -11,9 +12,13 @@ const waiting = (name, run = 1) =>
   w.until(watchers, name, ({ status }) => status.phase === 'waiting' && status.run === run);
 
 test('the policy comes from the spec, the project and the operator, and is frozen when the run starts', async (t) => {
-  const own = await world(t, { start: false });
+  const own = await proxiedWorld(t);
   const { url } = await serve(t, () => 503);
-  await own.startWithProject({ wait: { timeout: '1h30m', interval: '5s', maxAttempts: 900 } });
+  // The operator hears of the Watcher, but not of the ProjectConfig that was applied before it.
+  own.proxy.stall(/projectconfigs/);
+  await own.create(projectConfigs, 'default', {
+    spec: { wait: { timeout: '1h30m', interval: '5s', maxAttempts: 900 } },
+  });
   await own.create(watchers, 'layers', { spec: { http: { url }, wait: { interval: '200ms' } } });
   const { status } = await own.until(watchers, 'layers', (it) => it.status.policy);
   t.deepEqual(status.policy, {
@@ -25,9 +30,16 @@ test('the policy comes from the spec, the project and the operator, and is froze
   });
   t.is(Date.parse(status.deadline) - Date.parse(status.startedAt), 5_400_000);
 
+  own.proxy.flow();
   await own.patch(projectConfigs, 'default', { spec: { wait: { timeout: '1s', maxAttempts: 1 } } });
   const later = await own.until(watchers, 'layers', (it) => it.status.attempts > status.attempts + 6);
   t.like(later.status, { phase: 'waiting', policy: status.policy, deadline: status.deadline });
+
+  own.proxy.stall(/projectconfigs/);
+  await own.delete(projectConfigs, 'default');
+  await own.annotate(watchers, 'layers', { 'berth.dev/rerun': 'again' });
+  const rerun = await own.until(watchers, 'layers', (it) => it.status.run === 2);
+  t.like(rerun.status.policy, { timeout: { source: 'operator' }, maxAttempts: undefined });
 });
 
 test('the deadline ends the wait and cuts off the attempt in flight', async (t) => {
@@ -120,7 +132,7 @@ test('a Watcher that a finalizer holds is cancelled, and sends nothing more', as
   await w.patch(watchers, 'held', { metadata: { finalizers: null } });
 });
 
-test('a spec that cannot work fails at once, says where, and troubles nobody else', async (t) => {
+test('a spec that cannot work fails at once, says where, and affects no other Watcher', async (t) => {
   const target = await serve(t, () => 200);
   const http = { url: target.url };
   const cases = [

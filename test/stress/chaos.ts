@@ -7,7 +7,7 @@ import { rewritten } from '../support/preload.ts';
 import { proxiedWorld } from '../support/proxied-world.ts';
 import { until } from '../support/wait.ts';
 import { Users } from './chaos/edits.ts';
-import { Mayhem } from './chaos/faults.ts';
+import { Faults } from './chaos/faults.ts';
 import { check, readTables, unsettled } from './evidence/check.ts';
 import { Witness } from './evidence/witness.ts';
 import { chance, flags, scoped } from './harness.ts';
@@ -21,6 +21,8 @@ const bugs = {
     'entry.transitions = status.transitions',
     'entry.transitions = status.transitions.filter((it) => it.seq)',
   ],
+  // A successor ignores the earlier runs that wait in a Watcher's status.
+  'drop-runs': ['status.unrecordedRuns ?? []', '[]'],
   // HTTP 503 counts as an expected status.
   'false-success': ['status >= 200 && status < 300', 'status >= 200'],
   // A volume goes with its DevContainer, unless the spec says otherwise.
@@ -47,17 +49,17 @@ async function chaos(t) {
   const w = await proxiedWorld(t, { provider: 'postgresql', simulated: true, startMs: 200, start: false, env });
   const { kubelet } = w;
   const witness = await Witness.start(t, w, kubelet);
-  const mayhem = new Mayhem(w, chance(`faults ${options.seed}`));
-  t.teardown(() => mayhem.end());
+  const faults = new Faults(w, chance(`faults ${options.seed}`));
+  t.teardown(() => faults.end());
   const users = new Users(w, witness, kubelet, chance(`edits ${options.seed}`), options);
-  await mayhem.leader();
+  await faults.leader();
   await users.createAll();
 
   const editing = setInterval(() => users.edit(), 1000 / options['edits-per-second']);
   // Ends the faults early, and still checks.
   process.once('SIGUSR2', () => (options.faults = 0));
   for (let round = 1; round <= options.faults; round++) {
-    await mayhem.strike(round);
+    await faults.inject(round);
     console.log(`fault ${round} of ${options.faults}, after ${users.edits} edits`);
   }
   clearInterval(editing);
@@ -70,10 +72,10 @@ async function chaos(t) {
   await patiently(async () => (await check(w, witness, kubelet)).violations, planted.length > 0 ? 0 : 60_000);
   const { violations, figures } = await check(w, witness, kubelet);
   const lines = w.operators.flatMap((it, replica) => it.lines.map((line) => ({ replica, ...line })));
-  const terms = lines.filter(({ msg }) => msg === 'leading').length;
+  const leaderships = lines.filter(({ msg }) => msg === 'leading').length;
   const seconds = Math.round(process.uptime());
-  console.log(JSON.stringify({ ...options, seconds, edits: users.edits, ...mayhem.counts, terms, ...figures }));
-  const all = [...violations, ...late.map((it) => `unsettled: ${it}`), ...mayhem.crashes];
+  console.log(JSON.stringify({ ...options, seconds, edits: users.edits, ...faults.counts, leaderships, ...figures }));
+  const all = [...violations, ...late.map((it) => `unsettled: ${it}`), ...faults.crashes];
   if (options.dump) writeFileSync(options.dump, JSON.stringify({ lines, ...(await readTables(w)) }));
   console.log(all.join('\n') || 'No violations.');
   return all.length;

@@ -39,6 +39,11 @@ test('what is absent is missing, and what has the wrong type is an error', (t) =
     t.is(over({ succeedWhen }).succeedWhen.is, 'error');
 });
 
+test('a missing field is named with its path', (t) => {
+  t.is(over({ failWhen: 'body.done > 1 || body.results.errors > 1' }).failWhen.why, 'body.results is missing');
+  t.is(over({ failWhen: 'body.list[2] > 0' }).failWhen.why, 'body.list[2] is missing');
+});
+
 test('an expression that cannot work is refused before it runs', (t) => {
   const cases = [
     [{ succeedWhen: 'status' }, /must be true or false, but is of type int/],
@@ -53,7 +58,7 @@ test('an expression that cannot work is refused before it runs', (t) => {
   for (const [spec, message] of cases) t.regex(expressionProblem({ http: {}, ...spec }) ?? '', message);
 });
 
-test('observed values are plain, small JSON, and those that cannot be had are left out', (t) => {
+test('observed values are plain, small JSON, and those that cannot be evaluated are left out', (t) => {
   const long = '[1, 2, 3, 4, 5, 6, 7, 8].map(a, [1, 2, 3, 4, 5, 6, 7, 8].map(b, 1000 * b))';
   const { observed } = over({
     observe: { code: 'status', id: 'body.id', maybe: 'body.?absent', absent: 'body.absent', long },
@@ -64,11 +69,11 @@ test('observed values are plain, small JSON, and those that cannot be had are le
   );
 });
 
-test('with a secret in play, no error quotes the answer', (t) => {
+test('when a secret was sent, no error quotes the answer', (t) => {
   t.notRegex(over({ succeedWhen: 'text.matches("(" + text)' }, ['hunter2']).succeedWhen.why, /total/);
 });
 
-test('a secret is taken out however the target spells it', (t) => {
+test('a secret is redacted however the target encodes it', (t) => {
   const escaped = (secret) =>
     secret.replaceAll(/./gs, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
   const spellings = [

@@ -1,10 +1,11 @@
 import test from 'ava';
-import { readinessOf } from '../../src/checks/resource/readiness.ts';
+import { readinessOf, withoutStaleConditions } from '../../src/checks/resource/readiness.ts';
 import { whyStatusIsStale } from '../../src/api/staleness.ts';
 
 const conditions = (...types) => ({ conditions: types.map((type) => ({ type, status: 'True' })) });
 const three = { replicas: 3 };
 const counts = (replicas, updatedReplicas, availableReplicas) => ({ replicas, updatedReplicas, availableReplicas });
+const overdue = { conditions: [{ type: 'Progressing', status: 'False', reason: 'ProgressDeadlineExceeded' }] };
 const address = { loadBalancer: { ingress: [{}] } };
 
 const cases = [
@@ -21,6 +22,8 @@ const cases = [
   ['apps/Deployment', three, counts(3, 3, 2), 'notYet'],
   ['apps/Deployment', three, counts(3, 3, 3), 'met'],
   ['apps/Deployment', { replicas: 0 }, {}, 'met'],
+  ['apps/Deployment', three, { ...counts(4, 1, 3), ...overdue }, 'failed'],
+  ['apps/Deployment', three, { ...counts(3, 3, 3), ...overdue }, 'met'],
   ['apps/ReplicaSet', three, counts(3, undefined, 3), 'met'],
   ['apps/StatefulSet', three, counts(3, 1, 3), 'notYet'],
   ['apps/StatefulSet', { ...three, updateStrategy: { rollingUpdate: { partition: 2 } } }, counts(3, 1, 3), 'met'],
@@ -36,20 +39,28 @@ const cases = [
   ['example.com/Widget', {}, { conditions: 'odd' }, 'notYet'],
   ['example.com/Widget', {}, conditions('Ready', 'Reconciling'), 'notYet'],
   ['example.com/Widget', {}, conditions('Available'), 'met'],
+  ['example.com/Widget', {}, conditions('Stalled'), 'failed'],
+  ['example.com/Widget', {}, conditions('Ready', 'Stalled'), 'failed'],
 ];
 
-test('each kind is done by its own account', (t) => {
+test('each kind is ready, or has failed, by its own rule', (t) => {
   for (const [kind, spec, status, expected] of cases) {
     t.is(readinessOf(kind, true, { metadata: {}, spec, status }).is, expected, JSON.stringify([kind, status]));
   }
 });
 
-test('a kind without a status is done once it exists, unless it is being deleted', (t) => {
+test('a kind without a status is ready once it exists, unless it is being deleted', (t) => {
   t.is(readinessOf('/ConfigMap', false, { metadata: {} }).is, 'met');
   t.is(readinessOf('/ConfigMap', false, { metadata: { deletionTimestamp: 'now' } }).is, 'notYet');
 });
 
-test('a status is stale until it speaks of the current generation, rerun or restart', (t) => {
+test('an object has not failed because of its deletion, or of a condition from an earlier generation', (t) => {
+  t.is(readinessOf('/Pod', true, { metadata: { deletionTimestamp: 'now' }, status: { phase: 'Failed' } }).is, 'notYet');
+  const status = { conditions: [{ type: 'Stalled', status: 'True', observedGeneration: 1 }] };
+  t.is(readinessOf('a/Widget', true, withoutStaleConditions({ metadata: { generation: 2 }, status })).is, 'notYet');
+});
+
+test('a status is stale until it has observed the current generation, rerun or restart', (t) => {
   t.truthy(whyStatusIsStale('Deployment', { metadata: { generation: 1 }, status: {} }));
   t.falsy(whyStatusIsStale('Job', { metadata: { generation: 1 }, status: {} }));
   const metadata = { generation: 1, annotations: { 'berth.dev/rerun': 'b', 'berth.dev/restart': 'b' } };

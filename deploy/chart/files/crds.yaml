@@ -363,7 +363,7 @@ spec:
                             type: string
                             maxLength: 16384
                             description: One word.
-                          description: The program and its arguments. No shell is involved.
+                          description: The program and its arguments. No shell interprets them.
                       required:
                         - command
                       description: Healthy while this command exits with 0.
@@ -786,7 +786,7 @@ spec:
                                 required:
                                   - name
                                   - key
-                                description: A key of a Secret in this namespace. It is read anew for each attempt.
+                                description: A key of a Secret in this namespace. It is read again for each attempt.
                             required:
                               - secretKeyRef
                         required:
@@ -869,7 +869,7 @@ spec:
                         type: string
                         maxLength: 16384
                         description: One word.
-                      description: The program and its arguments. No shell is involved.
+                      description: The program and its arguments. No shell interprets them.
                   required:
                     - command
                   x-kubernetes-validations:
@@ -942,7 +942,7 @@ spec:
                                 message: give values for In and NotIn, and none for Exists and DoesNotExist
                             description: One requirement.
                           description: Requirements that each object meets.
-                      description: Labels that pick the objects. All of them must be ready, and there must be at least one.
+                      description: Selects the objects by label, leaving out those being deleted. All must be ready, and there must be at least one.
                   required:
                     - apiVersion
                     - kind
@@ -951,7 +951,7 @@ spec:
                       message: set exactly one of name, selector
                     - rule: self.apiVersion != 'v1' || self.kind != 'Secret'
                       message: a Secret cannot be watched; watch the object that produces it
-                  description: Look at Kubernetes objects. Expressions see `object` (with name) and `objects`.
+                  description: Watch Kubernetes objects. Expressions see `object` (with name) and `objects`.
                 succeedWhen:
                   type: string
                   minLength: 1
@@ -961,7 +961,7 @@ spec:
                   type: string
                   minLength: 1
                   maxLength: 4096
-                  description: A CEL expression that fails the run as soon as it holds. It wins over succeedWhen.
+                  description: A CEL expression that fails the run as soon as it holds. It wins over succeedWhen, and no attempt is met while it cannot be evaluated.
                 observe:
                   type: object
                   additionalProperties:
@@ -999,7 +999,7 @@ spec:
                       type: integer
                       minimum: 1
                       maximum: 1000000000
-                      description: How many attempts a run may make; no limit by default.
+                      description: How many scheduled attempts a run may make; no limit by default.
                     attemptTimeout:
                       type: string
                       maxLength: 32
@@ -1011,7 +1011,7 @@ spec:
                       type: integer
                       minimum: 1
                       maximum: 1000
-                      description: How many attempts in a row must be met; 1 by default.
+                      description: How many scheduled attempts in a row must be met; 1 by default.
                   description: How long and how often to try. Unset fields come from the namespace's ProjectConfig.
                 evidence:
                   type: object
@@ -1031,12 +1031,12 @@ spec:
                             type: string
                             minLength: 1
                             maxLength: 253
-                            description: What it is.
+                            description: The name of the artifact.
                           uri:
                             type: string
                             minLength: 1
                             maxLength: 2048
-                            description: Where it is.
+                            description: The address of the artifact.
                           sha256:
                             type: string
                             minLength: 1
@@ -1048,7 +1048,7 @@ spec:
                         required:
                           - name
                           - uri
-                        description: A link to something that this run vouches for.
+                        description: A link to an artifact of the work that this run verifies.
                       description: Links to keep with the run.
                     excerpt:
                       type: boolean
@@ -1123,6 +1123,9 @@ spec:
                 attempts:
                   type: integer
                   description: How many attempts this run has started.
+                extraAttempts:
+                  description: "With `maxAttempts`: how many attempts do not count against it, because a change of the target caused them."
+                  type: integer
                 startedAt:
                   type: string
                   description: When this run started.
@@ -1136,8 +1139,8 @@ spec:
                   description: When this run got its verdict.
                   format: date-time
                 decidedBy:
-                  type: integer
                   description: The number of the attempt that decided the verdict, if one did.
+                  type: integer
                 policy:
                   type: object
                   properties:
@@ -1146,14 +1149,14 @@ spec:
                       properties:
                         value:
                           type: string
-                          description: The value in force.
+                          description: The value that applies.
                         source:
                           type: string
                           enum:
                             - spec
                             - project
                             - operator
-                          description: Who set it.
+                          description: Where the value comes from.
                       required:
                         - value
                         - source
@@ -1163,14 +1166,14 @@ spec:
                       properties:
                         value:
                           type: string
-                          description: The value in force.
+                          description: The value that applies.
                         source:
                           type: string
                           enum:
                             - spec
                             - project
                             - operator
-                          description: Who set it.
+                          description: Where the value comes from.
                       required:
                         - value
                         - source
@@ -1180,14 +1183,14 @@ spec:
                       properties:
                         value:
                           type: string
-                          description: The value in force.
+                          description: The value that applies.
                         source:
                           type: string
                           enum:
                             - spec
                             - project
                             - operator
-                          description: Who set it.
+                          description: Where the value comes from.
                       required:
                         - value
                         - source
@@ -1197,14 +1200,14 @@ spec:
                       properties:
                         value:
                           type: integer
-                          description: The value in force.
+                          description: The value that applies.
                         source:
                           type: string
                           enum:
                             - spec
                             - project
                             - operator
-                          description: Who set it.
+                          description: Where the value comes from.
                       required:
                         - value
                         - source
@@ -1214,14 +1217,14 @@ spec:
                       properties:
                         value:
                           type: string
-                          description: The value in force.
+                          description: The value that applies.
                         source:
                           type: string
                           enum:
                             - spec
                             - project
                             - operator
-                          description: Who set it.
+                          description: Where the value comes from.
                       required:
                         - value
                         - source
@@ -1231,14 +1234,14 @@ spec:
                       properties:
                         value:
                           type: integer
-                          description: The value in force.
+                          description: The value that applies.
                         source:
                           type: string
                           enum:
                             - spec
                             - project
                             - operator
-                          description: Who set it.
+                          description: Where the value comes from.
                       required:
                         - value
                         - source
@@ -1249,6 +1252,12 @@ spec:
                     - attemptTimeout
                     - successThreshold
                   description: The wait settings of this run, frozen when it started.
+                specHash:
+                  type: string
+                  description: Identifies the spec of this run, leaving out `evidence`.
+                observedRerun:
+                  description: The last value of the annotation berth.dev/rerun that was acted on.
+                  type: string
                 lastAttempt:
                   type: object
                   properties:
@@ -1263,14 +1272,14 @@ spec:
                         - failed
                         - error
                         - abandoned
-                      description: What it found.
+                      description: The outcome of the attempt.
                     at:
                       type: string
                       description: When it finished.
                       format: date-time
                     summary:
                       type: string
-                      description: What it found, for a person.
+                      description: The outcome, for a person.
                     observed:
                       type: object
                       properties: {}
@@ -1283,14 +1292,86 @@ spec:
                     - summary
                   description: The latest finished attempt. While the run waits, the history may be ahead of this.
                 history:
-                  type: string
                   description: The path in the operator's HTTP API that lists this run's attempts.
-                specHash:
                   type: string
-                  description: Identifies the spec of this run, leaving out `evidence`.
-                observedRerun:
-                  type: string
-                  description: The last value of the annotation berth.dev/rerun that was acted on.
+                unrecordedRuns:
+                  description: Earlier runs that wait for the database, oldest first. A new leader records them from here.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      phase:
+                        type: string
+                        enum:
+                          - pending
+                          - waiting
+                          - succeeded
+                          - failed
+                          - timedOut
+                          - cancelled
+                        description: Where the run is. Any phase after waiting is its final verdict.
+                      run:
+                        type: integer
+                        description: The number of this run, from 1.
+                      attempts:
+                        type: integer
+                        description: How many attempts this run has started.
+                      extraAttempts:
+                        description: "With `maxAttempts`: how many attempts do not count against it, because a change of the target caused them."
+                        type: integer
+                      startedAt:
+                        type: string
+                        description: When this run started.
+                        format: date-time
+                      deadline:
+                        type: string
+                        description: When this run times out.
+                        format: date-time
+                      finishedAt:
+                        type: string
+                        description: When this run got its verdict.
+                        format: date-time
+                      decidedBy:
+                        description: The number of the attempt that decided the verdict, if one did.
+                        type: integer
+                      policy:
+                        type: object
+                        properties: {}
+                        description: Its wait settings, in the form of `status.policy`.
+                        x-kubernetes-preserve-unknown-fields: true
+                      specHash:
+                        type: string
+                        description: Identifies the spec of this run, leaving out `evidence`.
+                      observedRerun:
+                        description: The last value of the annotation berth.dev/rerun that was acted on.
+                        type: string
+                      reason:
+                        type: string
+                        description: The reason of its verdict.
+                      message:
+                        type: string
+                        description: The message of its verdict.
+                      retiredAt:
+                        type: string
+                        description: When the next run began.
+                        format: date-time
+                      spec:
+                        type: object
+                        properties: {}
+                        description: Its spec, if that is no larger than 4 KiB.
+                        x-kubernetes-preserve-unknown-fields: true
+                    required:
+                      - phase
+                      - run
+                      - attempts
+                      - startedAt
+                      - deadline
+                      - policy
+                      - specHash
+                      - reason
+                      - message
+                      - retiredAt
+                    description: One run.
               required:
                 - observedGeneration
               description: The current run.
@@ -1673,7 +1754,7 @@ spec:
                                 type: string
                                 maxLength: 16384
                                 description: One word.
-                              description: The program and its arguments. No shell is involved.
+                              description: The program and its arguments. No shell interprets them.
                           required:
                             - command
                           description: Healthy while this command exits with 0.
@@ -1898,7 +1979,7 @@ spec:
                       type: integer
                       minimum: 1
                       maximum: 1000000000
-                      description: How many attempts a run may make; no limit by default.
+                      description: How many scheduled attempts a run may make; no limit by default.
                     attemptTimeout:
                       type: string
                       maxLength: 32
@@ -1910,7 +1991,7 @@ spec:
                       type: integer
                       minimum: 1
                       maximum: 1000
-                      description: How many attempts in a row must be met; 1 by default.
+                      description: How many scheduled attempts in a row must be met; 1 by default.
                   description: Defaults for the `wait` of Watchers. A run that has started keeps what it had.
                 devContainer:
                   type: object

@@ -1,4 +1,4 @@
-/** Whether a Kubernetes object is done, by its own account and at its current generation. Pure. */
+/** Whether a Kubernetes object is ready or has failed, according to its status at its current generation. Pure. */
 import type { KubeObject } from '../../kube/objects.ts';
 
 interface Condition {
@@ -10,7 +10,7 @@ interface Condition {
 }
 
 /** The fields that the rules below read. Any of them may be missing. */
-export interface Subject extends KubeObject {
+export interface Watched extends KubeObject {
   spec?: {
     replicas?: number;
     type?: string;
@@ -22,6 +22,7 @@ export interface Subject extends KubeObject {
     observedRestart?: string;
     conditions?: Condition[];
     phase?: string;
+    reason?: string;
     loadBalancer?: { ingress?: unknown[] };
   };
 }
@@ -34,44 +35,59 @@ type Count =
   | 'updatedNumberScheduled'
   | 'numberAvailable';
 
-export interface Readiness {
+interface Readiness {
   is: 'met' | 'notYet' | 'failed';
   /** Completes a sentence that begins with the object's name. */
   why: string;
 }
 
 /** The object with each condition from an earlier generation turned to Unknown, so that nothing can rely on it. */
-export function withoutStaleConditions(object: Subject): Subject {
+export function withoutStaleConditions(object: Watched): Watched {
   if (!Array.isArray(object.status?.conditions)) return object;
   const { generation = 0 } = object.metadata;
   const conditions = object.status.conditions.map((condition) =>
-    (condition.observedGeneration || generation) < generation ? { ...condition, status: 'Unknown' } : condition,
+    (condition?.observedGeneration || generation) < generation ? { ...condition, status: 'Unknown' } : condition,
   );
   return { ...object, status: { ...object.status, conditions } };
 }
 
-/** `kind` is qualified by its group, as in `apps/Deployment`. A kind without a status is done once it exists. */
-export function readinessOf(kind: string, hasStatus: boolean, object: Subject): Readiness {
-  const readiness = (rules[kind] ?? (hasStatus ? byConditions : () => met('exists')))(object);
-  return object.metadata.deletionTimestamp && readiness.is === 'met' ? notYet('is being deleted') : readiness;
+/** `kind` is qualified by its group, as in `apps/Deployment`. A kind without a status is ready once it exists. */
+export function readinessOf(kind: string, hasStatus: boolean, object: Watched): Readiness {
+  // Deletion itself can change the status: a pod that is killed at the end of its grace period has the phase Failed.
+  if (object.metadata.deletionTimestamp) return notYet('is being deleted');
+  const stalled = trueCondition(object, 'Stalled');
+  if (stalled) return failed(`is stalled${causeOf(stalled)}`);
+  return (rules[kind] ?? (hasStatus ? byConditions : () => met('exists')))(object);
 }
 
-const rules: Record<string, (object: Subject) => Readiness> = {
+/** Whether the object has run to its end, as a Job, a pod or a workflow does, with success or without. */
+export function isFinished(object: Watched): boolean {
+  const endings = ['Complete', 'Completed', 'Succeeded', 'Failed', 'FailureTarget', 'Finished'];
+  return endings.some((ending) => object.status?.phase === ending || trueCondition(object, ending));
+}
+
+const rules: Record<string, (object: Watched) => Readiness> = {
   // A count of failed pods means nothing: the Job may still be retrying.
   'batch/Job': (job) => {
-    const failure = holding(job, 'Failed') ?? holding(job, 'FailureTarget');
-    if (failure) return { is: 'failed', why: `failed${because(failure)}` };
-    return holding(job, 'Complete') ? met('is complete') : notYet('is not complete');
+    const failure = trueCondition(job, 'Failed') ?? trueCondition(job, 'FailureTarget');
+    if (failure) return failed(`failed${reasonOf(failure)}`);
+    return trueCondition(job, 'Complete') ? met('is complete') : notYet('is not complete');
   },
   '/Pod': (pod) => {
-    if (pod.status?.phase === 'Failed') return { is: 'failed', why: 'failed' };
+    if (pod.status?.phase === 'Failed') return failed(`failed${reasonOf(pod.status)}`);
     return pod.status?.phase === 'Succeeded' ? met('succeeded') : byConditions(pod);
   },
-  'apps/Deployment': ({ spec, status = {} }) => rolledOut(spec?.replicas, status.updatedReplicas, status),
+  'apps/Deployment': (deployment) => {
+    const { spec, status = {} } = deployment;
+    const rollout = rolledOut(spec?.replicas, status.updatedReplicas, status);
+    const progressing = find(deployment, 'Progressing');
+    const isOverdue = progressing?.status === 'False' && progressing.reason === 'ProgressDeadlineExceeded';
+    return isOverdue && rollout.is !== 'met' ? failed(`${rollout.why}${causeOf(progressing)}`) : rollout;
+  },
   'apps/ReplicaSet': ({ spec, status = {} }) => rolledOut(spec?.replicas, status.replicas, status),
   'apps/StatefulSet': ({ spec, status = {} }) => {
-    const heldBack = spec?.updateStrategy?.rollingUpdate?.partition ?? 0;
-    return rolledOut(spec?.replicas, (status.updatedReplicas ?? 0) + heldBack, status);
+    const partition = spec?.updateStrategy?.rollingUpdate?.partition ?? 0;
+    return rolledOut(spec?.replicas, (status.updatedReplicas ?? 0) + partition, status);
   },
   'apps/DaemonSet': ({ status = {} }) =>
     rolledOut(status.desiredNumberScheduled, status.updatedNumberScheduled, {
@@ -85,7 +101,7 @@ const rules: Record<string, (object: Subject) => Readiness> = {
 function rolledOut(
   wanted = 1,
   updated = 0,
-  { replicas = 0, availableReplicas = 0 }: NonNullable<Subject['status']>,
+  { replicas = 0, availableReplicas = 0 }: NonNullable<Watched['status']>,
 ): Readiness {
   if (updated < wanted) return notYet(`has updated ${updated} of ${wanted} replicas`);
   if (replicas > wanted) return notYet(`still has ${replicas - wanted} old replicas`);
@@ -94,29 +110,39 @@ function rolledOut(
     : met('is rolled out');
 }
 
-function hasAddress({ status }: Subject): Readiness {
+function hasAddress({ status }: Watched): Readiness {
   return status?.loadBalancer?.ingress?.length ? met('has an address') : notYet('has no address');
 }
 
-function byConditions(object: Subject): Readiness {
+function byConditions(object: Watched): Readiness {
   const condition = find(object, 'Ready') ?? find(object, 'Available');
   if (!condition) return notYet('has no Ready condition');
-  const trouble = holding(object, 'Stalled') ?? holding(object, 'Reconciling');
-  const isReady = condition.status === 'True' && !trouble;
-  return isReady ? met(`is ${condition.type}`) : notYet(`is not ${condition.type}${because(trouble ?? condition)}`);
+  const reconciling = trueCondition(object, 'Reconciling');
+  const isReady = condition.status === 'True' && !reconciling;
+  return isReady
+    ? met(`is ${condition.type}`)
+    : notYet(`is not ${condition.type}${reasonOf(reconciling ?? condition)}`);
 }
 
-function find({ status }: Subject, type: string): Condition | undefined {
-  return Array.isArray(status?.conditions) ? status.conditions.find((it) => it.type === type) : undefined;
+function find({ status }: Watched, type: string): Condition | undefined {
+  return Array.isArray(status?.conditions) ? status.conditions.find((it) => it?.type === type) : undefined;
 }
 
-function holding(object: Subject, type: string): Condition | undefined {
+function trueCondition(object: Watched, type: string): Condition | undefined {
   const condition = find(object, type);
   return condition?.status === 'True' ? condition : undefined;
 }
 
-function because({ reason }: Condition): string {
+function reasonOf({ reason }: { reason?: string }): string {
   return reason ? ` (${reason})` : '';
+}
+
+function causeOf(condition: Condition): string {
+  return reasonOf(condition) + (condition.message ? `: ${condition.message}` : '');
+}
+
+function failed(why: string): Readiness {
+  return { is: 'failed', why };
 }
 
 function met(why: string): Readiness {

@@ -1,23 +1,18 @@
-import { Option, type Command } from 'commander';
+import type { Command } from 'commander';
 import type { ConnectionFlags } from '../cluster/connection.ts';
 import { exitCodes } from '../exit.ts';
 import { connect } from '../cluster/connect.ts';
-import { objectName, refuse, wholeNumber, durationText } from '../flags/parsers.ts';
+import { objectName, wholeNumber, durationText } from '../flags/parsers.ts';
 import { clusterCommand, outputOption, type OutputFlags } from '../flags/shared.ts';
 import { withRetiredFlags } from '../flags/operator.ts';
 import { printData } from '../output/table.ts';
 import { coloured, printable } from '../output/terminal.ts';
+import { checkOptions } from '../watcher/check-options.ts';
 import type { WatcherFlags } from '../watcher/describe.ts';
 
 type Flags = ConnectionFlags & OutputFlags & WatcherFlags;
 
-const checks = ['http', 'tcp', 'resource', 'exec', 'filename'];
-
 export function waitCommand(): Command {
-  const check = (flags: string, description: string): Option => {
-    const option = new Option(flags, description);
-    return option.conflicts(checks.filter((other) => other !== option.name()));
-  };
   const command = clusterCommand('wait', "wait for a Watcher's verdict, creating the Watcher if needed", [
     'berth wait import-done         # an existing Watcher',
     `berth wait --http http://importer/status --succeed-when 'body.state == "done"' --timeout 5m`,
@@ -29,12 +24,9 @@ export function waitCommand(): Command {
     .argument('[command...]', 'the command for --exec')
     .option('--rerun', 'start a new run of an existing Watcher')
     .addOption(outputOption())
-    .optionsGroup('Options that create a Watcher:')
-    .addOption(check('--http <url>', 'wait for an HTTP response'))
-    .addOption(check('--tcp <host:port>', 'wait for a TCP port to accept connections').argParser(endpoint))
-    .addOption(check('--resource <type/name>', 'wait for a Kubernetes object'))
-    .addOption(check('--exec <devcontainer>', 'wait for a command to succeed in this workspace'))
-    .addOption(check('-f, --filename <file>', 'a manifest of one Watcher, or - for stdin'))
+    .optionsGroup('Options that create a Watcher:');
+  for (const option of checkOptions()) command.addOption(option);
+  command
     .option('--succeed-when <cel>', 'the condition for success')
     .option('--fail-when <cel>', 'a condition that fails the run at once')
     .option('--timeout <duration>', 'how long the run may take', durationText)
@@ -60,9 +52,4 @@ async function wait(first: string | undefined, rest: string[], flags: Flags, com
   if (!(await printData(watcher, flags)))
     console.log(`${target.name} ${coloured(phase!)} (${reason}): ${printable(message)}`);
   if (phase !== 'succeeded') process.exitCode = exitCodes[phase as 'failed' | 'timedOut' | 'cancelled'];
-}
-
-function endpoint(text: string): { host: string; port: number } {
-  const [, ipv6, host, port] = /^(?:\[(.+)\]|([^:]+)):(\d+)$/.exec(text) ?? refuse('Write HOST:PORT, such as db:5432.');
-  return { host: (ipv6 ?? host)!, port: Number(port) };
 }

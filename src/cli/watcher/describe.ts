@@ -1,19 +1,18 @@
-/** The Watcher that the flags of `berth wait` describe. */
+/** Builds a Watcher's manifest from the flags of `berth wait`. */
 import { readFile } from 'node:fs/promises';
 import { text } from 'node:stream/consumers';
 import { parse } from 'yaml';
+import type { CheckName } from '../../api/checks.ts';
 import { watchers, type WatcherSpec } from '../../api/watcher.ts';
+import { checkKinds, checkNames } from '../../checks/kinds.ts';
 import { messageOf, UserError } from '../../errors.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import type { Metadata } from '../../kube/objects.ts';
 import { findKind } from '../cluster/kinds.ts';
+import { checkOptionList } from './check-options.ts';
 
-export interface WatcherFlags {
+export interface WatcherFlags extends Partial<Record<CheckName, string>> {
   rerun?: boolean;
-  http?: string;
-  tcp?: { host: string; port: number };
-  resource?: string;
-  exec?: string;
   filename?: string;
   succeedWhen?: string;
   failWhen?: string;
@@ -23,44 +22,42 @@ export interface WatcherFlags {
   runId?: string;
 }
 
-export interface Manifest {
+interface Manifest {
   metadata?: Partial<Metadata>;
   spec: WatcherSpec;
 }
 
-/** Undefined if they describe none. Flags win over a file. */
+/** Undefined if the flags describe no Watcher. Flags override the file. */
 export async function describedWatcher(
   client: KubeClient,
   command: string[],
   flags: WatcherFlags,
 ): Promise<Manifest | undefined> {
-  const { http, tcp, resource, exec, filename, succeedWhen, failWhen, timeout, interval, maxAttempts, runId } = flags;
-  if ((exec === undefined) !== (command.length === 0))
+  const { filename, succeedWhen, failWhen, timeout, interval, maxAttempts, runId } = flags;
+  if ((flags.exec === undefined) !== (command.length === 0)) {
     throw new UserError('--exec and a command go together, as in "--exec api -- test -f done"');
-  const [wait, rules] = [given({ timeout, interval, maxAttempts }), given({ succeedWhen, failWhen })];
-  if ((http ?? tcp ?? resource ?? exec ?? filename) === undefined) {
-    if (wait ?? rules ?? runId)
-      throw new UserError('these flags describe a new Watcher: add --http, --tcp, --resource, --exec or --filename');
+  }
+  const check = await checkFrom(client, command, flags);
+  const [wait, conditions] = [setFields({ timeout, interval, maxAttempts }), setFields({ succeedWhen, failWhen })];
+  if (!check && filename === undefined) {
+    if (wait ?? conditions ?? runId) throw new UserError(`these flags describe a new Watcher: add ${checkOptionList}`);
     return undefined;
   }
-  const { metadata, spec }: Manifest = filename === undefined ? { spec: {} } : await read(filename);
-  const check = given({
-    http: http === undefined ? undefined : { url: http },
-    tcp,
-    resource: resource === undefined ? undefined : await objectOf(client, resource),
-    exec: exec === undefined ? undefined : { devContainer: exec, command },
-  });
-  const [allWait, evidence] = [given({ ...spec.wait, ...wait }), given({ ...spec.evidence, ...given({ runId }) })];
-  return { metadata, spec: { ...spec, ...check, ...rules, wait: allWait, evidence } };
+  const { metadata, spec }: Manifest = filename === undefined ? { spec: {} } : await readManifest(filename);
+  const evidence = setFields({ ...spec.evidence, ...setFields({ runId }) });
+  return { metadata, spec: { ...spec, ...check, ...conditions, wait: setFields({ ...spec.wait, ...wait }), evidence } };
 }
 
-async function objectOf(client: KubeClient, written: string): Promise<WatcherSpec['resource']> {
-  const [, type, name] = /^([^/]+)\/([^/]+)$/.exec(written) ?? [];
-  if (!type) throw new UserError('write --resource as TYPE/NAME, such as job/migrate');
-  return { ...(await findKind(client, type)), name };
+async function checkFrom(client: KubeClient, command: string[], flags: WatcherFlags): Promise<WatcherSpec | undefined> {
+  const name = checkNames.find((it) => flags[it] !== undefined);
+  if (!name) return undefined;
+  const { flag } = checkKinds[name];
+  const value = flags[name]!;
+  const groups = flag.format?.pattern.exec(value)?.groups ?? {};
+  return { [name]: await flag.toSpec({ value, groups, command, findKind: (type) => findKind(client, type) }) };
 }
 
-async function read(filename: string): Promise<Manifest> {
+async function readManifest(filename: string): Promise<Manifest> {
   let manifest: Partial<Manifest & { kind: string }> | null;
   try {
     manifest = parse(filename === '-' ? await text(process.stdin) : await readFile(filename, 'utf8'));
@@ -72,8 +69,8 @@ async function read(filename: string): Promise<Manifest> {
   return { metadata: manifest.metadata, spec: manifest.spec };
 }
 
-/** The fields that are set, if any are. */
-function given<T extends object>(fields: T): T | undefined {
+/** The fields that are set, or undefined if none is. */
+function setFields<T extends object>(fields: T): T | undefined {
   const entries = Object.entries(fields).filter(([, value]) => value !== undefined);
   return entries.length > 0 ? (Object.fromEntries(entries) as T) : undefined;
 }

@@ -3,6 +3,7 @@ import { UserError } from '../../errors.ts';
 import { pathOf } from '../../kube/objects.ts';
 import { getExisting, type Connection, type ConnectionFlags, type Target } from '../cluster/connection.ts';
 import { say } from '../output/terminal.ts';
+import { checkOptionList } from './check-options.ts';
 import { describedWatcher, type WatcherFlags } from './describe.ts';
 
 /** Finds or creates the Watcher to wait for. If the flags describe one, a new run starts: no old verdict is reused. */
@@ -21,8 +22,7 @@ export async function startRun(
   const target = { client, namespace, name: name! };
 
   if (!described) {
-    if (!name)
-      throw new UserError('name a Watcher, or describe one with --http, --tcp, --resource, --exec or --filename');
+    if (!name) throw new UserError(`name a Watcher, or describe one with ${checkOptionList}`);
     const watcher = await getExisting(watchers, target);
     if (flags.rerun) await rerun(target, watcher.metadata.annotations, []);
     return target;

@@ -34,7 +34,7 @@ test('a deleted namespace goes away without waiting for Berth, and its history i
   await w.phase('elsewhere', 'stopped');
 });
 
-test('foreground and orphan deletion bring back no child and no owner, even if the news is late', async (t) => {
+test('foreground and orphan deletion bring back no child and no owner, even if the watch lags', async (t) => {
   const w = await proxiedWorld(t, { simulated: true });
   const spec = { pod: w.kubelet.placement, storage: { whenDeleted: 'Delete' } };
   const names = ['foreground', 'orphan'];
@@ -56,7 +56,7 @@ test('foreground and orphan deletion bring back no child and no owner, even if t
   }
   await w.gone(volumes, 'berth-foreground');
   await w.until(volumes, 'berth-orphan', ({ metadata }) => metadata.annotations['berth.dev/unused-since']);
-  // News of the volume may come first and prompt a status, which its old version gets refused.
+  // The volume's event may come first and cause a status write, which is refused for its old version.
   const toChildren = w.proxy.writes.slice(writes).filter((write) => !write.endsWith('/status'));
   t.deepEqual(
     new Set(toChildren),
@@ -97,9 +97,15 @@ test('a node that is lost with the volume attached is reported, and its pod is n
   await w.phase('box', 'running');
 });
 
-test('Secrets and an answer made to be costly to redact hurt only their own Watcher, and leak nothing', async (t) => {
+test('Secrets that are costly to redact fail only their own Watcher, and are never kept', async (t) => {
   const w = await world(t);
-  const costly = Array.from({ length: 16 }, (_, index) => `${'a'.repeat(2000 + index)}b${'a'.repeat(3000)}`);
+  // V8 compares a pattern from its end, so each user and password fails late at every position of the answer.
+  // That is 65 billion comparisons, which no machine makes within the limit.
+  const almost = (offset) => `${'a'.repeat(offset)}b${'a'.repeat(2100)}`;
+  const costly = Array.from(
+    { length: 16 },
+    (_, index) => `Basic ${btoa(`${almost(16 + index)}:${almost(32 + index)}`)}`,
+  );
   const long = 'é'.repeat(6000);
   await w.create(secrets, 'keys', { stringData: { ...costly, long } });
   const headers = (keys) =>
@@ -112,8 +118,7 @@ test('Secrets and an answer made to be costly to redact hurt only their own Watc
   const evidence = { excerpt: true };
   await w.watcher('echoed', { http: { url: `${target.url}echo`, headers: headers(['long']) }, wait, evidence });
 
-  // A quick machine gets through it within the limit.
-  t.regex((await w.verdict('costly')).message, /ran for more than 1000 ms|^Attempt 1: HTTP 200$/);
+  t.regex((await w.verdict('costly')).message, /^Not verified.*ran for more than 1000 ms/);
   t.is((await w.verdict('echoed')).phase, 'succeeded');
   t.like(await w.attempts('echoed'), [{ excerpt: '[redacted]' }]);
   t.false(w.operator.lines.some(({ msg }) => msg.includes('lost the Lease')));

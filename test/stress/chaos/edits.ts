@@ -1,4 +1,4 @@
-/** The users of a chaos run. They make a fleet, and then keep changing it. */
+/** The users of a chaos run. They create a fleet, and then keep changing it. */
 import pLimit from 'p-limit';
 import { devContainers } from '../../../src/api/devcontainer.ts';
 import { watchers } from '../../../src/api/watcher.ts';
@@ -28,13 +28,13 @@ export class Users {
     const [name, edits] = this.random.oneIn(3) ? this.#ofWorkspace() : this.#ofGate();
     const chosen = this.random.oneOf(edits);
     if (this.#busy.has(name)) return;
-    const made = chosen().then(
+    const editing = chosen().then(
       () => this.edits++,
       () => {},
     );
     this.#busy.set(
       name,
-      made.finally(() => this.#busy.delete(name)),
+      editing.finally(() => this.#busy.delete(name)),
     );
   }
 
@@ -86,7 +86,7 @@ export class Users {
     return { http: { url: this.witness.url(++this.#values, target) }, wait };
   }
 
-  /** Insists on the creation, so that the fleet keeps its size. */
+  /** Retries the creation, so that the fleet keeps its size. */
   async #recreate(kind, name, create) {
     await this.w.delete(kind, name).catch(() => {});
     await until(() => create().catch((error) => hasCode(error, 409)), Boolean, { everyMs: 500, timeoutMs: 300_000 });

@@ -1,4 +1,4 @@
-/** Three replicas, and what happens to them and to the servers that they depend on. */
+/** Runs three replicas, and injects faults into them and into the servers that they depend on. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import { devContainers } from '../../../src/api/devcontainer.ts';
 import { leases } from '../../../src/kube/leadership.ts';
@@ -6,9 +6,9 @@ import { condition } from '../../support/invariants.ts';
 import { until } from '../../support/wait.ts';
 import { apiServerReady, crashPostgresql, killDaemon } from '../daemons.ts';
 
-export class Mayhem {
+export class Faults {
   counts = { kills: 0, freezes: 0, databaseRestarts: 0, apiServerRestarts: 0 };
-  /** What replicas said that ended by themselves, although the cluster answered. */
+  /** The stderr of replicas that exited by themselves although the cluster answered. */
   crashes = [];
   #replicas = new Map();
   #launched = 0;
@@ -29,8 +29,8 @@ export class Mayhem {
     return until(find, Boolean, { timeoutMs: 180_000, everyMs: 100 });
   }
 
-  /** Kills or freezes the leader. Every fifth time the database is away too, and every tenth the API server. */
-  async strike(round) {
+  /** Kills or freezes the leader. Every fifth time the database is down too, and every tenth the API server. */
+  async inject(round) {
     const { between, oneIn } = this.random;
     const [isKill, keepsName, frozenMs] = [oneIn(2), oneIn(3), between(1000, 9000)];
     const [calmMs, outageMs, leadMs] = [between(500, 3000), between(3000, 12_000), between(1500, 3000)];

@@ -6,8 +6,9 @@ import { devContainers } from '../../../src/api/devcontainer.ts';
 import { watchers } from '../../../src/api/watcher.ts';
 import { pods, volumes } from '../../../src/kube/objects.ts';
 import { checkTransitions, condition, holds } from '../../support/invariants.ts';
+import { ofVerdicts, timeOf } from './verdicts.ts';
 
-/** The names of the objects that are not yet as they were asked to be, or not yet recorded. */
+/** The names of the objects that are not yet in their desired state, or not yet recorded. */
 export async function unsettled(w) {
   const isSettled = (it) => it.status.observedGeneration === it.metadata.generation && !condition(it, 'Recorded');
   const acted = ({ metadata }, name, observed) =>
@@ -33,12 +34,14 @@ export async function readTables({ database }) {
 /** Resolves with the violations, each as "kind: detail", and with figures about the run. */
 export async function check(w, witness, kubelet) {
   const tables = await readTables(w);
-  const [workspaces, allPods, claims] = await Promise.all([w.list(devContainers), w.list(pods), w.list(volumes)]);
+  const [workspaces, gates, allPods, allVolumes] = await Promise.all(
+    [devContainers, watchers, pods, volumes].map((it) => w.list(it)),
+  );
   const violations = [
     ...ofHistories(tables, witness, workspaces),
     ...ofRuns(tables, witness),
-    ...ofVerdicts(tables, witness),
-    ...ofChildren(workspaces, allPods, claims, witness, kubelet),
+    ...ofVerdicts(tables, witness, gates),
+    ...ofChildren(workspaces, allPods, allVolumes, witness, kubelet),
   ];
   const figures = {
     transitions: tables.transitions.length,
@@ -49,7 +52,7 @@ export async function check(w, witness, kubelet) {
     abandoned: tables.attempts.filter(({ outcome }) => outcome === 'abandoned').length,
     probes: [...witness.probes.values()].flat().length,
     volumes: witness.volumes.size,
-    verdictsNeverRecorded: neverRecorded(tables, witness),
+    verdictsShownInOutages: [...witness.shownRuns.values()].filter((it) => it.verdict && !it.isRecorded).length,
   };
   return { violations, figures };
 }
@@ -104,29 +107,8 @@ function* ofRuns({ runs, attempts }, witness) {
   }
 }
 
-function* ofVerdicts({ runs }, witness) {
-  const rows = new Map(runs.map((row) => [`${row.uid}/${row.run}`, row]));
-  for (const { uid, run, verdict, deadline, isRecorded } of witness.accounts.values()) {
-    const row = rows.get(`${uid}/${run}`);
-    const recorded = `${row?.phase}:${row?.reason}`;
-    if (verdict?.startsWith('succeeded') && verdict !== recorded) yield `false success: ${uid}/${run} is ${recorded}`;
-    else if (verdict && verdict !== recorded && (isRecorded || !(row?.retiredAt ?? !row)))
-      yield `verdict changed: ${uid}/${run} showed ${verdict}, and is ${recorded}`;
-    if (isRecorded && timeOf(deadline) !== timeOf(row?.deadline)) yield `deadline changed: ${uid}/${run}`;
-  }
-}
-
-/** Negative verdicts that only a status held when an edit or a deletion took it away, and then the leader changed. */
-function neverRecorded({ runs }, witness) {
-  const kept = new Set(
-    runs.map(({ uid, phase, reason, startedAt }) => `${uid} ${phase}:${reason} ${timeOf(startedAt)}`),
-  );
-  const shown = [...witness.accounts.values()].filter(({ verdict, isRecorded }) => verdict && !isRecorded);
-  return shown.filter(({ uid, verdict, startedAt }) => !kept.has(`${uid} ${verdict} ${timeOf(startedAt)}`)).length;
-}
-
-function* ofChildren(workspaces, allPods, claims, witness, kubelet) {
-  const existing = new Set(claims.map(({ metadata }) => metadata.name));
+function* ofChildren(workspaces, allPods, allVolumes, witness, kubelet) {
+  const existing = new Set(allVolumes.map(({ metadata }) => metadata.name));
   for (const [name, { uids, wasDeleted }] of witness.volumes)
     if (wasDeleted || uids.size > 1 || !existing.has(name)) yield `volume lost: ${name}`;
   const byOwner = Map.groupBy(allPods, ({ metadata }) => metadata.ownerReferences[0].uid);
@@ -135,16 +117,12 @@ function* ofChildren(workspaces, allPods, claims, witness, kubelet) {
     byOwner.delete(metadata.uid);
     if (own.length !== (status.phase === 'stopped' ? 0 : 1)) yield `wrong pods: ${metadata.name} has ${own.length}`;
     for (const pod of own) {
-      const claimNames = pod.spec.volumes.map((it) => it.persistentVolumeClaim?.claimName);
-      if (!claimNames.some((name) => name === `berth-${metadata.name}` && existing.has(name)))
+      const volumeNames = pod.spec.volumes.map((it) => it.persistentVolumeClaim?.claimName);
+      if (!volumeNames.some((name) => name === `berth-${metadata.name}` && existing.has(name)))
         yield `volume lost: ${metadata.name} runs without its own`;
       if (kubelet.frozen.has(pod.metadata.uid) !== (status.phase === 'paused'))
         yield `wrong signal: ${metadata.name} is ${status.phase}, and its processes are not`;
     }
   }
   for (const [{ metadata }] of byOwner.values()) yield `wrong pods: ${metadata.name} has outlived its DevContainer`;
-}
-
-function timeOf(value) {
-  return new Date(value).getTime();
 }

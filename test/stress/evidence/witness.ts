@@ -1,4 +1,4 @@
-/** Notes what the cluster shows and what a target receives, without ever asking the operator or its database. */
+/** Records what the cluster shows and what a target receives, without ever asking the operator or its database. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import { pino } from 'pino';
 import { devContainers } from '../../../src/api/devcontainer.ts';
@@ -10,10 +10,12 @@ import { serve } from '../../support/target.ts';
 import { client } from '../../support/world.ts';
 
 export class Witness {
-  /** By UID: the transitions shown, the pods made, and the restarts asked for. */
+  /** By UID: the transitions shown, the pods created, and the restarts requested. */
   workspaces = new Map();
-  /** Each distinct account that a status gave of a run. */
-  accounts = new Map();
+  /** Each distinct state in which a status showed a run. */
+  shownRuns = new Map();
+  /** By UID: the `finishedAt` of each run that waited for the database in the last status seen. */
+  unrecordedAtEnd = new Map();
   /** By URL: when each request came, and whether it was told "done". */
   probes = new Map();
   /** By name: the UIDs seen, and whether one was deleted. */
@@ -68,12 +70,14 @@ export class Witness {
   }
 
   #noteRun(watcher) {
-    const { run, phase, reason, startedAt, deadline } = watcher.status;
+    const { run, phase, reason, finishedAt, deadline, unrecordedRuns = [] } = watcher.status;
     if (!run) return;
     const verdict = holds(watcher, 'Finished') ? `${phase}:${reason}` : undefined;
     const isRecorded = !condition(watcher, 'Recorded');
-    const account = { uid: watcher.metadata.uid, run, verdict, startedAt, deadline, isRecorded };
-    this.accounts.set(JSON.stringify(account), account);
+    const shown = { uid: watcher.metadata.uid, run, verdict, finishedAt, deadline, isRecorded };
+    this.shownRuns.set(JSON.stringify(shown), shown);
+    const unrecorded = isRecorded ? [] : [...unrecordedRuns, watcher.status].map((it) => it.finishedAt);
+    this.unrecordedAtEnd.set(shown.uid, unrecorded);
   }
 
   #noteVolume({ metadata: { name, uid, deletionTimestamp } }, isGone) {

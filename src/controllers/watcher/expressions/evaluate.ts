@@ -1,26 +1,29 @@
 /** Evaluates a Watcher's expressions over one answer. Pure, but of unbounded cost: only `sandbox.ts` may call it. */
 import { EvaluationError, Optional, type ParseResult } from '@marcbachmann/cel-js';
 import { LRUCache } from 'lru-cache';
+import type { CheckName } from '../../../api/checks.ts';
 import type { WatcherSpec } from '../../../api/watcher.ts';
 import { messageOf } from '../../../errors.ts';
 import { clip } from '../../../text.ts';
 import { redactor, type Redact } from '../../../redact.ts';
-import { environmentFor, type CheckKind } from './compile.ts';
+import { environmentFor } from './compile.ts';
 
 export interface Job extends Pick<WatcherSpec, 'succeedWhen' | 'failWhen' | 'observe'> {
-  kind: CheckKind;
+  kind: CheckName;
   variables: Record<string, unknown>;
   secrets: string[];
+  /** The text to redact, if there are secrets. */
+  text?: string;
 }
 
-export type Truth =
+type ConditionValue =
   | { is: 'true' | 'false' }
   /** `missing`: a field is absent. `unreadable`: a whole variable is, such as the `body` of a page that is not JSON. */
   | { is: 'missing' | 'unreadable' | 'error'; why: string };
 
 export interface Evaluation {
-  succeedWhen?: Truth;
-  failWhen?: Truth;
+  succeedWhen?: ConditionValue;
+  failWhen?: ConditionValue;
   observed?: Record<string, unknown>;
   /** The answer's text without the secrets, if any were sent. */
   redactedText?: string;
@@ -30,7 +33,7 @@ const maxNesting = 100;
 const maxObservedLength = 256;
 const programs = new LRUCache<string, ParseResult>({ max: 1000 });
 
-export function evaluate({ kind, succeedWhen, failWhen, observe, variables, secrets }: Job): Evaluation {
+export function evaluate({ kind, succeedWhen, failWhen, observe, variables, secrets, text }: Job): Evaluation {
   const redact = redactor(secrets);
   const run = (source: string, { values }: Scope): unknown => {
     const key = `${kind}:${source}`;
@@ -38,7 +41,7 @@ export function evaluate({ kind, succeedWhen, failWhen, observe, variables, secr
     return programs.get(key)!(values);
   };
   const scope = scopeOf(variables);
-  const truthOf = (source: string): Truth => {
+  const valueOf = (source: string): ConditionValue => {
     try {
       const value = run(source, scope);
       return typeof value === 'boolean'
@@ -48,21 +51,22 @@ export function evaluate({ kind, succeedWhen, failWhen, observe, variables, secr
       return failureOf(error, source, scope, secrets.length > 0);
     }
   };
-  // What is observed is kept, so it never sees a secret: no expression could then be trusted to leave it whole.
-  const safe = secrets.length > 0 ? redactAll(variables, redact) : undefined;
+  // Observed values are stored, so `observe` sees only redacted input: it could cut a secret beyond recognition.
+  const safe = secrets.length > 0 ? (redactAll(variables, redact) as Job['variables']) : undefined;
   const redacted = observe && safe ? scopeOf(safe) : scope;
   const observed = Object.entries(observe ?? {}).flatMap(([name, source]) => {
     try {
-      return [[name, keepable(run(source, redacted))]];
+      return [[name, storable(run(source, redacted))]];
     } catch {
       return [];
     }
   });
   return {
-    succeedWhen: succeedWhen === undefined ? undefined : truthOf(succeedWhen),
-    failWhen: failWhen === undefined ? undefined : truthOf(failWhen),
+    succeedWhen: succeedWhen === undefined ? undefined : valueOf(succeedWhen),
+    failWhen: failWhen === undefined ? undefined : valueOf(failWhen),
     observed: observe && Object.fromEntries(observed),
-    ...(safe && { redactedText: safe.text as string }),
+    // Redacting is costly, and the text is often a variable as well.
+    redactedText: text === variables.text ? (safe?.text as string | undefined) : text && redact(text),
   };
 }
 
@@ -95,26 +99,33 @@ function isTooDeep(value: unknown, depth: number): boolean {
   return depth >= maxNesting || Object.values(value).some((inner) => isTooDeep(inner, depth + 1));
 }
 
-function redactAll({ headers, text, ...others }: Record<string, unknown>, redact: Redact): Record<string, unknown> {
-  const pairs = Object.entries(headers as Record<string, string>).map((pair) => pair.map(redact));
-  return { ...others, headers: Object.fromEntries(pairs), text: redact(text as string) };
+/** Redacts every string in the variables, and every key but the variables' own names. */
+function redactAll(value: unknown, redact: Redact, isTopLevel = true): unknown {
+  if (typeof value === 'string') return redact(value);
+  if (typeof value !== 'object' || value === null) return value;
+  if (Array.isArray(value)) return value.map((item) => redactAll(item, redact, false));
+  return Object.fromEntries(
+    Object.entries(value).map(([key, item]) => [isTopLevel ? key : redact(key), redactAll(item, redact, false)]),
+  );
 }
 
-function failureOf(error: unknown, source: string, { bodyProblem }: Scope, hasSecrets: boolean): Truth {
+function failureOf(error: unknown, source: string, { bodyProblem }: Scope, hasSecrets: boolean): ConditionValue {
   if (!(error instanceof EvaluationError))
     return { is: 'error', why: hasSecrets ? 'it cannot be evaluated' : messageOf(error) };
   const place = source.slice(error.range?.start, error.range?.end);
   if (error.code === 'unknown_variable')
     return { is: 'unreadable', why: bodyProblem ?? `${place} is larger than 1 MiB` };
   if (['no_such_key', 'index_out_of_bounds', 'optional_value_missing'].includes(error.code)) {
-    return { is: 'missing', why: `${place} is missing` };
+    // For `a.b` the library points at `b` alone. The path that leads there makes it easier to find.
+    const path = /(?:[A-Za-z_]\w*\.\??)*$/.exec(source.slice(0, error.range?.start))![0];
+    return { is: 'missing', why: `${path}${place} is missing` };
   }
   // The library's messages may quote a piece of the answer.
   return { is: 'error', why: hasSecrets ? `${error.code} in ${place}` : error.summary };
 }
 
-/** The value as plain JSON, or the beginning of that if it is not small. */
-function keepable(value: unknown): unknown {
+/** The value as plain JSON. A large one becomes the beginning of its JSON text. */
+function storable(value: unknown): unknown {
   const json = JSON.stringify(value, (_key, part: unknown) => {
     const inner = part instanceof Optional ? part.orValue(null) : part;
     if (typeof inner === 'bigint') return Number.isSafeInteger(Number(inner)) ? Number(inner) : String(inner);

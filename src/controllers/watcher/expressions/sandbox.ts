@@ -2,7 +2,7 @@
 import { createContext, Script } from 'node:vm';
 import { evaluate, type Evaluation, type Job } from './evaluate.ts';
 
-export interface Order {
+export interface Request {
   id: number;
   job: Job;
   limitMs: number;
@@ -15,11 +15,11 @@ export interface Reply {
   tookMs: number;
 }
 
-// Only here for its timeout, which stops any JavaScript, even in the middle of a regular expression.
+// The context is here only for its timeout, which stops any JavaScript, even in the middle of a regular expression.
 const context = createContext({});
 const script = new Script('work()');
 
-process.on('message', ({ id, job, limitMs }: Order) => {
+process.on('message', ({ id, job, limitMs }: Request) => {
   const began = performance.now();
   let evaluation: Evaluation | undefined;
   context.work = () => evaluate(job);

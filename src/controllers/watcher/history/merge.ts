@@ -1,92 +1,83 @@
-/** Picks a run up again from what its status shows and what the database holds. Either may be ahead. Pure. */
-import { isVerdict, type Watcher } from '../../../api/watcher.ts';
+/**
+ * Merges the runs that the leader knows with those that the database holds. Pure.
+ *
+ * Either side can be ahead: the database after a crash between a commit and its status, the leader after an outage or
+ * a restore. Both can have given the same number to different runs. The result guarantees that:
+ * - a verdict that a status may have shown is kept, under a new number if its own is taken;
+ * - a number is never given to a second run;
+ * - the run with the highest number is current, and all others are retired.
+ */
+import { isVerdict } from '../../../api/watcher.ts';
 import type { Attempt, Run } from '../../../store/run-rows.ts';
-import type { Progress } from '../../../store/watchers.ts';
-import { gapAfter, nextDue } from '../run/policy.ts';
-import { abandon, addEvidence, isOpen, retire, superseded, wantedBy } from '../run/run.ts';
+import type { RunHistory } from '../../../store/watchers.ts';
+import { addEvidence, isOpen, retire, superseded } from '../run/run.ts';
 
-/** The run that a status shows, for when the database cannot say. Its last attempt never counts towards success. */
-export function shownIn(watcher: Watcher): Progress | undefined {
-  const { phase, run: number, policy, specHash, lastAttempt, ...status } = watcher.status;
-  if (!phase || !number || !policy || !specHash) return undefined;
-  // A backup tool can put a status on a new object, about which it proves nothing.
-  if (!status.history?.includes(watcher.metadata.uid)) return undefined;
-  const wanted = wantedBy(watcher);
-  const run = {
-    ...wanted,
-    run: number,
-    phase,
-    policy,
-    specHash,
-    reason: status.reason!,
-    message: status.message!,
-    ...(wanted.specHash !== specHash && { spec: {}, evidence: {} }),
-    rerun: status.observedRerun,
-    attempts: status.attempts!,
-    decidedBy: status.decidedBy,
-    startedAt: new Date(status.startedAt!),
-    deadline: new Date(status.deadline!),
-    finishedAt: status.finishedAt === undefined ? undefined : new Date(status.finishedAt),
-  };
-  if (!lastAttempt) return { run };
-  const { at, ...found } = lastAttempt;
-  const times = { dueAt: new Date(at), startedAt: new Date(at), finishedAt: new Date(at) };
-  return { run, last: { uid: run.uid, run: number, ...found, ...times, streak: 0 } };
-}
+/** `earlier` of the result holds the runs to write. If `known` begins before `stored.current`, `stored` must be whole. */
+export function mergeRuns(known: RunHistory, stored: RunHistory, now: Date): Required<RunHistory> {
+  const lastStored = stored.current.run;
+  const storedRuns = [...(stored.earlier ?? []), lastStored];
+  const merged = new Map([[lastStored.run, lastStored]]);
+  let highest = lastStored.run;
+  let last = stored.current.last;
 
-/** Whether a status shows something that outranks what is known: a later run, or another verdict. */
-export function isAhead({ run: shown }: Progress, known: Progress | undefined): boolean {
-  if (shown.run !== known?.run.run) return shown.run > (known?.run.run ?? 0);
-  return isVerdict(shown.phase) && shown.phase !== known.run.phase;
-}
+  for (const ours of [...(known.earlier ?? []), known.current.run]) {
+    const isCurrent = ours === known.current.run;
+    const hasAppended = highest > lastStored.run;
+    const sameNumber = storedRuns.find(({ run }) => run === ours.run);
+    // Two leaders may each have begun a run for the same edit. That is one run.
+    const theirs =
+      storedRuns.find((it) => isSameRequest(it, ours) && it.startedAt.getTime() === ours.startedAt.getTime()) ??
+      (sameNumber && !hasAppended && isSameRequest(sameNumber, ours) ? sameNumber : undefined);
 
-export interface Resumed {
-  current: Progress;
-  /** An earlier run that the database still took for the current one. */
-  ended?: Progress;
-}
-
-export function resume(known: Progress, stored: Progress, now: Date): Resumed {
-  // The Watcher exists, so a run that was retired at its deletion is current again: the cluster was restored.
-  const { retiredAt: _retiredAt, ...theirs } = stored.run;
-  const ours = known.run;
-  if (theirs.run > ours.run) return { current: { ...stored, run: theirs } };
-  if (theirs.run < ours.run || theirs.specHash !== ours.specHash || theirs.rerun !== ours.rerun) {
-    // A run begun during an outage may have taken a number that the database had already given away.
-    const run = Math.max(ours.run, theirs.run + 1);
-    const last = isOpen(stored.last) ? abandon(stored.last, now) : stored.last;
-    return {
-      current: { run: { ...ours, run }, last: known.last && { ...known.last, run } },
-      ended: retire({ run: theirs, last }, superseded, now),
-    };
+    if (theirs) {
+      merged.set(theirs.run, mergeRun(ours, theirs));
+      if (isCurrent && theirs.run === highest) last = laterAttempt(renumbered(known.current.last, highest), last);
+    } else if (hasOwnVerdict(ours) && ours.run < lastStored.run && !sameNumber) {
+      merged.set(ours.run, ours);
+    } else if (hasOwnVerdict(ours) || ours.run > highest || (isCurrent && (hasAppended || ours.run === highest))) {
+      highest = Math.max(ours.run, highest + 1);
+      merged.set(highest, { ...ours, run: highest });
+      last = isCurrent ? renumbered(known.current.last, highest) : undefined;
+    }
   }
-  // A verdict that was shown stands, even against a success that was committed but never acknowledged.
-  const run = merge(ours, theirs, isVerdict(ours.phase) ? ours : theirs);
-  return { current: { run, last: later(known.last, stored.last) } };
+
+  // The last run can be retired because the Watcher was deleted, and exist again because the cluster was restored.
+  const { retiredAt: _retiredAt, ...current } = merged.get(highest)!;
+  merged.delete(highest);
+  const earlier = [...merged.values()].map((run) => (run.retiredAt ? run : retire({ run }, superseded, now).run));
+  return { earlier, current: { run: current, last } };
 }
 
-/** Joins two accounts of a run that ended during an outage. Ours may be from a status, which has no spec. */
-export function mergeEnded(ours: Run | undefined, theirs: Run): Run {
-  if (ours?.specHash !== theirs.specHash) return theirs;
-  return merge(ours, theirs, ours.reason === superseded.reason ? theirs : ours);
+function isSameRequest(a: Run, b: Run): boolean {
+  return a.specHash === b.specHash && a.rerun === b.rerun;
 }
 
-function merge(ours: Run, theirs: Run, { phase, reason, message, decidedBy, finishedAt }: Run): Run {
-  const attempts = Math.max(ours.attempts, theirs.attempts);
-  const evidence = addEvidence(theirs.evidence, { ...theirs.evidence, ...ours.evidence });
-  return { ...theirs, phase, reason, message, decidedBy, finishedAt, attempts, evidence };
+/** `Superseded` is never a status's verdict, since the next run replaces it at once. */
+function hasOwnVerdict({ phase, reason }: Run): boolean {
+  return isVerdict(phase) && reason !== superseded.reason;
 }
 
-function later(known: Attempt | undefined, stored: Attempt | undefined): Attempt | undefined {
-  if (!known || !stored) return known ?? stored;
-  return known.number > stored.number || (known.number === stored.number && isOpen(stored)) ? known : stored;
+/** A verdict that was shown stands, even against a success that was committed but never acknowledged. */
+function mergeRun(ours: Run, theirs: Run): Run {
+  const { phase, reason, message, decidedBy, finishedAt } = hasOwnVerdict(ours) ? ours : theirs;
+  return {
+    ...theirs,
+    phase,
+    reason,
+    message,
+    decidedBy,
+    finishedAt,
+    attempts: Math.max(ours.attempts, theirs.attempts),
+    extraAttempts: Math.max(ours.extraAttempts ?? 0, theirs.extraAttempts ?? 0) || undefined,
+    evidence: addEvidence(theirs.evidence, { ...theirs.evidence, ...ours.evidence }),
+  };
 }
 
-const longestSpreadMs = 5000;
+function renumbered(attempt: Attempt | undefined, run: number): Attempt | undefined {
+  return attempt && { ...attempt, run };
+}
 
-/** For a run whose next attempt is overdue: a moment soon, by `share` from 0 to 1, that leaves it time to finish. */
-export function spreadOut({ run, last }: Progress, share: number, now: Date): Date | undefined {
-  if (!last || nextDue(last, run.policy, now) > now) return undefined;
-  const window = Math.min(gapAfter(last, run.policy), longestSpreadMs, (run.deadline.getTime() - now.getTime()) / 4);
-  return new Date(now.getTime() + Math.max(window, 0) * share);
+function laterAttempt(ours: Attempt | undefined, theirs: Attempt | undefined): Attempt | undefined {
+  if (!ours || !theirs) return ours ?? theirs;
+  return ours.number > theirs.number || (ours.number === theirs.number && isOpen(theirs)) ? ours : theirs;
 }

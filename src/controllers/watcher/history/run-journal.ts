@@ -1,13 +1,14 @@
-/** What the leader knows of one Watcher's runs, and which part of it the database has yet to hear. */
-import { isVerdict } from '../../../api/watcher.ts';
+/** What the leader knows of one Watcher's runs, and which rows it has yet to commit. */
+import { isVerdict, type WatcherStatus } from '../../../api/watcher.ts';
 import type { Attempt, Run } from '../../../store/run-rows.ts';
-import { saveRuns, type Progress } from '../../../store/watchers.ts';
+import { saveRuns, type Progress, type RunHistory } from '../../../store/watchers.ts';
 import { StoreUnavailable, type Writer } from '../../../store/writer.ts';
-import { sameJson } from '../../../text.ts';
-import { mergeEnded, resume } from './merge.ts';
+import { fingerprint, sameJson } from '../../../text.ts';
 import { abandon, isOpen } from '../run/run.ts';
+import { mergeRuns } from './merge.ts';
+import { saysRecorded, type StatusRuns } from './status-runs.ts';
 
-/** Hears of each new step once, and not of what was only loaded or compared. */
+/** Hears of each new step once, and not of what was only loaded or merged. */
 export interface Listener {
   progressed(before: Progress | undefined, after: Progress): void;
 }
@@ -16,10 +17,13 @@ export class RunJournal {
   readonly #listener?: Listener;
   #current?: Progress;
   #recordedAttempt?: Attempt;
-  /** What the database held when it was last loaded, until that has been compared with what is known here. */
-  #loaded?: { stored?: Progress } = {};
-  readonly #runs = new Map<number, Run>();
-  readonly #attempts = new Map<string, Attempt>();
+  /** What the database held when it was last loaded. Unset once that has been merged. */
+  #loaded?: { stored?: RunHistory } = {};
+  #hasMerged = false;
+  /** Fingerprints of the statuses that hold nothing new: the one adopted or replaced last, and the one sent last. */
+  #knownStatuses: string[] = [];
+  readonly #uncommittedRuns = new Map<number, Run>();
+  readonly #uncommittedAttempts = new Map<string, Attempt>();
 
   constructor(listener?: Listener) {
     this.#listener = listener;
@@ -29,107 +33,128 @@ export class RunJournal {
     return this.#current;
   }
 
-  /** The newest finished attempt of the current run that is committed, and so may be shown. */
+  /** The latest attempt of the current run whose outcome is committed, so that the status may show it. */
   get recordedAttempt(): Attempt | undefined {
     return this.#recordedAttempt?.run === this.#current?.run.run ? this.#recordedAttempt : undefined;
   }
 
-  get isRecorded(): boolean {
-    return this.#runs.size + this.#attempts.size === 0;
+  /** The runs before the current one that have uncommitted changes, oldest first. */
+  get unrecordedRuns(): Run[] {
+    const earlier = [...this.#uncommittedRuns.values()].filter(({ run }) => run !== this.#current?.run.run);
+    return earlier.sort((a, b) => a.run - b.run);
   }
 
-  get needsComparing(): boolean {
+  get hasUncommitted(): boolean {
+    return this.#uncommittedRuns.size + this.#uncommittedAttempts.size > 0;
+  }
+
+  get needsMerge(): boolean {
     return this.#loaded !== undefined;
   }
 
-  /** Whether the database and this journal are at different runs, or have different verdicts. */
-  get disagrees(): boolean {
-    const [theirs, ours] = [this.#loaded?.stored?.run, this.#current?.run];
-    return theirs?.run !== ours?.run || (isVerdict(theirs?.phase) && theirs?.phase !== ours?.phase);
+  /** Whether a merge could overwrite a verdict or change the current run, and so must not rest on a stale status. */
+  get differsFromDatabase(): boolean {
+    const [theirs, ours] = [this.#loaded?.stored?.current.run, this.#current?.run];
+    const hasOtherVerdict = isVerdict(theirs?.phase) && theirs?.phase !== ours?.phase;
+    return theirs?.run !== ours?.run || hasOtherVerdict || this.unrecordedRuns.length > 0;
   }
 
-  /** Whether this journal has a run, and the database no current one. */
-  get isMissing(): boolean {
-    return this.#current !== undefined && this.#loaded?.stored === undefined;
+  /** Whether a merge needs retired runs too, which a new leader does not load. */
+  get needsAllStoredRuns(): boolean {
+    const oldest = this.unrecordedRuns[0] ?? this.#current?.run;
+    return oldest !== undefined && oldest.run < (this.#loaded?.stored?.current.run.run ?? Number.POSITIVE_INFINITY);
   }
 
-  /** Begins from what a status shows. `isRecorded` is what that status said of itself. */
-  adopt(shown: Progress, isRecorded: boolean): void {
-    this.#current = shown;
-    this.#recordedAttempt = shown.last;
-    if (isRecorded) this.#runs.delete(shown.run.run);
-    else this.#runs.set(shown.run.run, shown.run);
+  /**
+   * Whether a status may hold runs that this journal lacks. Until the first merge, the status is the only source.
+   * After it, a lagging cache can still deliver one in which the previous leader left unrecorded runs.
+   */
+  mayLackRunsOf(status: WatcherStatus): boolean {
+    if (this.#hasMerged && this.#current && saysRecorded(status)) return false;
+    return !this.#knownStatuses.includes(fingerprint(status));
   }
 
-  load(stored: Progress | undefined): void {
+  /** Call this before a status is sent: the write can succeed although its reply is lost. */
+  notePublishing(previous: WatcherStatus, next: WatcherStatus): void {
+    if (!this.#hasMerged || !saysRecorded(next)) this.#knownStatuses = [fingerprint(previous), fingerprint(next)];
+  }
+
+  /** Replaces the runs known here with those of a status. What is dropped was never shown, and is decided again. */
+  adopt({ status, earlier = [], current }: StatusRuns): void {
+    this.#knownStatuses = [fingerprint(status)];
+    this.#current = current;
+    this.#recordedAttempt = current.last;
+    this.#uncommittedRuns.clear();
+    if (!saysRecorded(status)) for (const run of [...earlier, current.run]) this.#uncommittedRuns.set(run.run, run);
+    this.#loaded ??= {};
+  }
+
+  load(stored: RunHistory | undefined): void {
     this.#loaded = { stored };
   }
 
-  /** Joins what was loaded with what is known, and notes whatever the database turns out to lack. */
-  compare(now: Date): void {
-    const [known, stored] = [this.#current, this.#loaded?.stored];
+  /** Merges what was loaded with what is known here, and marks whatever the database lacks as uncommitted. */
+  merge(now: Date): void {
+    const stored = this.#loaded?.stored;
+    const known = this.#current && { earlier: this.unrecordedRuns, current: this.#current };
     this.#loaded = undefined;
+    this.#hasMerged = true;
     if (!known && !stored) return;
-    const { current, ended } =
-      known && stored ? resume(known, stored, now) : { current: (known ?? stored)!, ended: undefined };
-    if (known) this.#runs.delete(known.run.run);
-    if (known?.last) this.#attempts.delete(keyOf(known.last));
-    if (ended) this.#runs.set(ended.run.run, mergeEnded(this.#runs.get(ended.run.run), ended.run));
-    this.#note(current, stored);
-    this.#current = current;
-    if (stored) this.#respect(stored, now);
-  }
 
-  /** Leaves alone the runs that the database has closed, and ends an attempt of its that nobody else will. */
-  #respect({ run, last }: Progress, now: Date): void {
-    for (const number of this.#runs.keys()) if (number < run.run) this.#runs.delete(number);
-    const isNewest = last === this.#current?.last;
-    if (isNewest && last?.outcome) this.#recordedAttempt = last;
-    if (!isNewest && isOpen(last) && !this.#attempts.has(keyOf(last)))
-      this.#attempts.set(keyOf(last), abandon(last, now));
+    const { earlier = [], current } = known && stored ? mergeRuns(known, stored, now) : (known ?? stored)!;
+    this.#uncommittedRuns.clear();
+    if (known?.current.last) this.#uncommittedAttempts.delete(keyOf(known.current.last));
+    for (const run of earlier) this.#uncommittedRuns.set(run.run, run);
+    this.#markChanges(current, stored?.current);
+    this.#current = current;
+
+    const storedLast = stored?.current.last;
+    if (storedLast === current.last) {
+      if (storedLast?.outcome) this.#recordedAttempt = storedLast;
+    } else if (isOpen(storedLast) && !this.#uncommittedAttempts.has(keyOf(storedLast))) {
+      this.#uncommittedAttempts.set(keyOf(storedLast), abandon(storedLast, now));
+    }
   }
 
   /** Makes this the current progress at once, and keeps it for the next commit. */
   write(progress: Progress): void {
-    this.#note(progress, this.#current);
+    this.#markChanges(progress, this.#current);
     this.#listener?.progressed(this.#current, progress);
     this.#current = progress;
   }
 
   /**
-   * Commits what has been written, together with `next`. That becomes current only if the commit succeeds, which is
-   * what makes a Watcher fail closed: an attempt or a success that the database has not acknowledged never happened.
+   * Commits what has been written, together with `next`, which becomes current only if the commit succeeds.
+   * This is how a Watcher fails closed: an attempt or a success that the database has not acknowledged never happened.
    */
   async commit(writer: Writer, next?: Progress): Promise<boolean> {
-    const { run, last } = next ? changes(next, this.#current) : {};
-    const runs = [...this.#runs.values(), ...(run ? [run] : [])];
-    const attempts = [...this.#attempts.values(), ...(last ? [last] : [])];
-    if (runs.length + attempts.length === 0) return true;
-    if (this.needsComparing) return false;
+    const { run, last } = next ? changedRows(next, this.#current) : {};
+    const runs = [...this.#uncommittedRuns.values(), ...(run ? [run] : [])];
+    const attempts = [...this.#uncommittedAttempts.values(), ...(last ? [last] : [])];
     try {
       await writer.commit(saveRuns, { runs, attempts });
     } catch (error) {
       if (!(error instanceof StoreUnavailable)) throw error;
       return false;
     }
-    this.#runs.clear();
-    this.#attempts.clear();
+    this.#uncommittedRuns.clear();
+    this.#uncommittedAttempts.clear();
     if (next) this.#listener?.progressed(this.#current, next);
     this.#current = next ?? this.#current;
     this.#recordedAttempt = [...attempts, this.#current?.last].findLast((it) => it?.outcome) ?? this.#recordedAttempt;
     return true;
   }
 
-  #note(progress: Progress, before: Progress | undefined): void {
-    const { run, last } = changes(progress, before);
-    if (run) this.#runs.set(run.run, run);
-    if (last) this.#attempts.set(keyOf(last), last);
+  #markChanges(progress: Progress, before: Progress | undefined): void {
+    const { run, last } = changedRows(progress, before);
+    if (run) this.#uncommittedRuns.set(run.run, run);
+    if (last) this.#uncommittedAttempts.set(keyOf(last), last);
   }
 }
 
-/** The rows that differ. While a run waits, its count is read from its attempts, so that alone rewrites nothing. */
-function changes({ run, last }: Progress, before: Progress | undefined): Partial<Progress> {
-  const essence = (it: Run): unknown[] => [
+/** The rows that differ. A waiting run's count is read from its attempts, so a new attempt does not rewrite the run. */
+function changedRows({ run, last }: Progress, before: Progress | undefined): Partial<Progress> {
+  const storedFields = (it: Run): unknown[] => [
     it.run,
     it.phase,
     it.reason,
@@ -139,7 +164,9 @@ function changes({ run, last }: Progress, before: Progress | undefined): Partial
   ];
   const isCountLost = run.attempts !== before?.run.attempts && run.attempts !== last?.number;
   const isSame =
-    before !== undefined && !isCountLost && (run === before.run || sameJson(essence(run), essence(before.run)));
+    before !== undefined &&
+    !isCountLost &&
+    (run === before.run || sameJson(storedFields(run), storedFields(before.run)));
   return { run: isSame ? undefined : run, last: last === before?.last ? undefined : last };
 }
 

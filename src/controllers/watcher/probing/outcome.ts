@@ -1,27 +1,27 @@
-/** Turns an answer, and what the expressions made of it, into an outcome. Pure. Any doubt means "not met". */
-import type { AttemptResult } from '../../../store/run-rows.ts';
+/** Turns an answer and the values of its expressions into an attempt's outcome. Pure. Any doubt means "not met". */
 import type { Answer } from '../../../checks/check.ts';
+import type { AttemptResult } from '../../../store/run-rows.ts';
 import type { Evaluation } from '../expressions/evaluate.ts';
 
-export function judge(
-  answer: Answer,
-  { failWhen, succeedWhen }: Evaluation,
-): Pick<AttemptResult, 'outcome' | 'summary'> {
-  const as = (outcome: AttemptResult['outcome'], remark?: string): Pick<AttemptResult, 'outcome' | 'summary'> => ({
+type Outcome = Pick<AttemptResult, 'outcome' | 'summary'>;
+
+export function outcomeOf(answer: Answer, { failWhen, succeedWhen }: Evaluation): Outcome {
+  const result = (outcome: Outcome['outcome'], remark?: string): Outcome => ({
     outcome,
     summary: remark ? `${answer.summary}; ${remark}` : answer.summary,
   });
-  if (failWhen?.is === 'true') return as('failed', 'failWhen holds');
+  if (failWhen?.is === 'true') return result('failed', 'failWhen holds');
   const isMet = !answer.unexpected && (succeedWhen ? succeedWhen.is === 'true' : answer.byDefault === 'met');
-  if (!isMet && answer.byDefault === 'failed') return as('failed');
-  if (answer.unexpected) return as('notYet');
-  if (succeedWhen?.is === 'error') return as('error', `succeedWhen: ${succeedWhen.why}`);
-  if (failWhen?.is === 'error') return as('error', `failWhen: ${failWhen.why}`);
-  if (!isMet)
-    return as(
-      'notYet',
-      succeedWhen && ('why' in succeedWhen ? `succeedWhen: ${succeedWhen.why}` : 'succeedWhen does not hold'),
-    );
-  // A field that reports failure is often absent on success, but an answer that cannot be read rules nothing out.
-  return failWhen?.is === 'unreadable' ? as('notYet', `failWhen: ${failWhen.why}`) : as('met');
+  if (!isMet && answer.byDefault === 'failed') return result('failed');
+  if (answer.unexpected) return result('notYet');
+  if (succeedWhen?.is === 'error') return result('error', `succeedWhen: ${succeedWhen.why}`);
+  if (failWhen?.is === 'error') return result('error', `failWhen: ${failWhen.why}`);
+  if (succeedWhen && 'why' in succeedWhen) return result('notYet', `succeedWhen: ${succeedWhen.why}`);
+  if (!isMet) return result('notYet', succeedWhen && 'succeedWhen does not hold');
+
+  // A failWhen that cannot be evaluated has not ruled failure out. A misspelled field looks just like an absent one.
+  if (failWhen?.is === 'missing') {
+    return result('notYet', `failWhen: ${failWhen.why} (if it is optional, use has() or .?)`);
+  }
+  return failWhen?.is === 'unreadable' ? result('notYet', `failWhen: ${failWhen.why}`) : result('met');
 }

@@ -1,4 +1,4 @@
-/** Carries out one attempt: asks the target, has the answer evaluated, and leaves only what is safe to keep. */
+/** Carries out one attempt: asks the target, evaluates the answer, and reduces it to what is safe to store. */
 import { hash } from 'node:crypto';
 import { milliseconds } from '../../../api/duration.ts';
 import { messageOf } from '../../../errors.ts';
@@ -7,14 +7,14 @@ import type { AttemptResult, Run } from '../../../store/run-rows.ts';
 import { clip } from '../../../text.ts';
 import { InvalidTarget, type Answer, type Check } from '../../../checks/check.ts';
 import type { Evaluator } from '../expressions/evaluator.ts';
-import { judge } from './outcome.ts';
+import { outcomeOf } from './outcome.ts';
 import { redactor } from '../../../redact.ts';
 import { timerDelay } from '../../../timers.ts';
 
 const maxSummaryLength = 400;
 const maxExcerptLength = 1024;
 
-/** Never rejects: whatever goes wrong is a finding too. */
+/** Never rejects: whatever goes wrong is a result too. */
 export async function probe(check: Check, run: Run, evaluator: Evaluator, ended: AbortSignal): Promise<AttemptResult> {
   const { value: limit } = run.policy.attemptTimeout;
   const stop = new AbortController();
@@ -24,26 +24,33 @@ export async function probe(check: Check, run: Run, evaluator: Evaluator, ended:
     cutOff.resolve({ outcome: 'error', summary: `no complete answer within ${limit}` });
     stop.abort();
   };
-  // Combining signals would cost as much as the request itself.
+  // AbortSignal.any and AbortSignal.timeout would cost as much as the request itself.
   const timer = setTimeout(cut, timerDelay(milliseconds(limit)));
   ended.addEventListener('abort', cut);
   const attempt = async (): Promise<AttemptResult> => {
-    const finding = await assess(await check.ask(signal), run, evaluator, signal);
-    const isDecisive = finding.outcome === 'met' || finding.outcome === 'failed';
-    return isDecisive && check.confirm ? assess(await check.confirm(signal), run, evaluator, signal) : finding;
+    const result = await resultOfAnswer(await check.ask(signal), run, evaluator, signal);
+    const needsConfirming = result.outcome === 'met' || result.outcome === 'failed';
+    return needsConfirming && check.confirm
+      ? resultOfAnswer(await check.confirm(signal), run, evaluator, signal)
+      : result;
   };
   try {
-    return await Promise.race([cutOff.promise, attempt().catch(findingOf)]);
+    return await Promise.race([cutOff.promise, attempt().catch(resultOfError)]);
   } finally {
     clearTimeout(timer);
     ended.removeEventListener('abort', cut);
   }
 }
 
-async function assess(answer: Answer, run: Run, evaluator: Evaluator, signal: AbortSignal): Promise<AttemptResult> {
+async function resultOfAnswer(
+  answer: Answer,
+  run: Run,
+  evaluator: Evaluator,
+  signal: AbortSignal,
+): Promise<AttemptResult> {
   const redact = redactor(answer.secrets ?? []);
   const evaluation = await evaluator.evaluate(run, answer, signal);
-  const { outcome, summary } = judge(answer, evaluation);
+  const { outcome, summary } = outcomeOf(answer, evaluation);
   const text = evaluation.redactedText ?? answer.text;
   return {
     outcome,
@@ -59,7 +66,7 @@ function excerptOf(text: string, { endsWithResult }: Answer): string {
   return clip(endsWithResult ? text.slice(-maxExcerptLength) : text, maxExcerptLength);
 }
 
-function findingOf(error: unknown): AttemptResult {
+function resultOfError(error: unknown): AttemptResult {
   const summary = clip(messageOf(error), maxSummaryLength);
   if (error instanceof Forbidden) return { outcome: 'failed', reason: 'TargetForbidden', summary };
   if (error instanceof InvalidTarget) return { outcome: 'failed', reason: 'InvalidSpec', summary };

@@ -1,82 +1,148 @@
-/** The live side of one run: its check, the probe under way, and news that the target has changed. */
-import type { Leadership } from '../../../kube/leadership.ts';
-import type { FairSemaphore } from '../../../runtime/fair-semaphore.ts';
-import type { Attempt, AttemptResult, Run } from '../../../store/run-rows.ts';
-import type { Check, Tools } from '../../../checks/check.ts';
+/** The live side of one run: its check, the probe in flight, and whether the target has changed. */
+import { InvalidTarget, type Check, type CheckTools } from '../../../checks/check.ts';
 import { openCheck } from '../../../checks/kinds.ts';
-import type { Observed } from '../decide.ts';
+import type { Leadership } from '../../../kube/leadership.ts';
+import type { Ref } from '../../../kube/objects.ts';
+import type { FairSemaphore } from '../../../runtime/fair-semaphore.ts';
+import type { AttemptResult, Run } from '../../../store/run-rows.ts';
+import type { Progress } from '../../../store/watchers.ts';
+import { clip } from '../../../text.ts';
+import { expressionProblem, variablesReadBy } from '../expressions/compile.ts';
 import type { Evaluator } from '../expressions/evaluator.ts';
+import { policyProblem } from '../run/policy.ts';
+import { isOpen } from '../run/run.ts';
 import { probe } from './probe.ts';
 
-export interface ProberTools extends Tools {
+export interface ProberTools extends CheckTools {
   leadership: Leadership;
   evaluator: Evaluator;
-  slots: FairSemaphore;
+  /** Limits the probes in flight. */
+  probeSlots: FairSemaphore;
+  /** Queues a Watcher for another reconcile. */
+  wake(ref: Ref): void;
+}
+
+export interface ProberState {
+  isForCurrentRun: boolean;
+  /** Why the run can never be carried out. */
+  specProblem?: string;
+  /** The probe of the open attempt, if this process opened it. `unsent`: the reply to the attempt's commit was lost. */
+  probe?: 'unsent' | 'running' | 'answered';
+  /** Set when the target has changed: the earliest time for the extra attempt. */
+  extraAttemptAt?: Date;
+}
+
+interface TimedResult {
+  result: AttemptResult;
+  at: Date;
+}
+
+interface SentProbe {
+  done?: Promise<void>;
+  finished?: TimedResult;
 }
 
 /** Changes of the target cause up to ten attempts in a burst, and two a second after that. */
-const changeGapMs = 500;
 const changeBurst = 10;
+const changeGapMs = 500;
+const maxProblemLength = 1000;
 
 export class Prober {
-  /** The probe that was sent last, until its answer is taken. */
-  sent?: { done: Promise<void>; answer?: { finding: AttemptResult; at: Date } };
-  /** The number of an attempt whose commit was refused, and so was not sent. Its row may exist all the same. */
-  unsent?: number;
+  readonly #run: Run;
   readonly #tools: ProberTools;
-  readonly #wake: () => void;
-  readonly #closed = new AbortController();
+  readonly #stopped = new AbortController();
   #check?: Check;
+  #specProblem?: string;
+  /** The probe that was sent last, until its result is taken. */
+  #sent?: SentProbe;
+  #unsentNumber?: number;
   #changedAt?: number;
-  /** When the attempts caused by changes so far would have been paid off. */
-  #changeDebt = 0;
+  /** When the burst allowance for changes is full again. */
+  #refilledAt = 0;
 
-  constructor(tools: ProberTools, wake: () => void) {
+  /** Validates the run and opens its check, which may begin to watch the target. It sends no probe. */
+  static async start(run: Run, tools: ProberTools): Promise<Prober> {
+    const prober = new Prober(run, tools);
+    const problem = policyProblem(run.policy) ?? expressionProblem(run.spec) ?? (await prober.#open());
+    // The message quotes the spec, which may hold anything.
+    prober.#specProblem = problem && clip(problem, maxProblemLength);
+    if (tools.leadership.signal.aborted) prober.stop();
+    return prober;
+  }
+
+  private constructor(run: Run, tools: ProberTools) {
+    this.#run = run;
     this.#tools = tools;
-    this.#wake = wake;
   }
 
-  get changeDueAt(): Date | undefined {
-    const allowedAt = this.#changeDebt - (changeBurst - 1) * changeGapMs;
-    return this.#changedAt === undefined ? undefined : new Date(Math.max(this.#changedAt, allowedAt));
+  /** Resolves when the probe in flight, if there is one, has ended. */
+  get inFlight(): Promise<void> | undefined {
+    return this.#sent?.finished ? undefined : this.#sent?.done;
   }
 
-  stateOf(last: Attempt | undefined): Observed['probe'] {
-    if (this.sent) return this.sent.answer ? 'answered' : 'running';
-    return last && !last.outcome && last.number === this.unsent ? 'unsent' : undefined;
-  }
-
-  /** Starts following the target, if its check can. Sends nothing. */
-  open(run: Run): Check {
-    const changed = (): void => {
-      this.#changedAt ??= Date.now();
-      this.#wake();
-    };
-    const context = { ...this.#tools, namespace: run.namespace, until: this.#closed.signal, changed };
-    return (this.#check ??= openCheck(run.spec, context));
+  stateFor(progress: Progress | undefined): ProberState {
+    const { run, last } = progress ?? {};
+    // A merge with the database or a status can put another run under the same number.
+    const isForCurrentRun = run?.run === this.#run.run && run.startedAt.getTime() === this.#run.startedAt.getTime();
+    if (!isForCurrentRun) return { isForCurrentRun };
+    const unsent = isOpen(last) && last.number === this.#unsentNumber ? 'unsent' : undefined;
+    const sent = this.#sent && (this.#sent.finished ? 'answered' : 'running');
+    return { isForCurrentRun, specProblem: this.#specProblem, probe: sent ?? unsent, extraAttemptAt: this.#extraAt() };
   }
 
   /** Call this only once the attempt's row is committed. */
   send(run: Run): void {
-    const { leadership, slots, evaluator } = this.#tools;
-    const { signal } = this.#closed;
-    const { changeDueAt } = this;
-    if (changeDueAt && changeDueAt <= new Date())
-      this.#changeDebt = Math.max(this.#changeDebt, Date.now()) + changeGapMs;
+    const { leadership, probeSlots, evaluator } = this.#tools;
+    const { signal } = this.#stopped;
+    const [now, extraAt] = [new Date(), this.#extraAt()];
+    if (extraAt && extraAt <= now) this.#refilledAt = Math.max(this.#refilledAt, now.getTime()) + changeGapMs;
     this.#changedAt = undefined;
-    this.unsent = undefined;
+    this.#unsentNumber = undefined;
+    const sent: SentProbe = (this.#sent = {});
     const work = async (): Promise<void> => {
       leadership.check();
-      sent.answer = { finding: await probe(this.open(run), run, evaluator, signal), at: new Date() };
+      sent.finished = { result: await probe(this.#check!, run, evaluator, signal), at: new Date() };
+      this.#tools.wake(run);
     };
-    // Only the end of the run or of the term can make this fail, and then nobody is waiting for the answer.
-    const sent: NonNullable<Prober['sent']> = {
-      done: slots.run(run.namespace, work, signal).then(this.#wake, () => {}),
-    };
-    this.sent = sent;
+    // This fails only when the run or the leadership has ended, and then nobody waits for the result.
+    sent.done = probeSlots.run(run.namespace, work, signal).catch(() => {});
   }
 
-  close(): void {
-    this.#closed.abort();
+  /** Notes an attempt whose commit was not acknowledged. If its row turns out to exist, its probe is sent after all. */
+  markUnsent(number: number): void {
+    this.#unsentNumber = number;
+  }
+
+  takeResult(): TimedResult {
+    const finished = this.#sent!.finished!;
+    this.#sent = undefined;
+    return finished;
+  }
+
+  stop(): void {
+    this.#stopped.abort();
+  }
+
+  /** Resolves with what is wrong with the check's spec, if anything is. */
+  async #open(): Promise<string | undefined> {
+    const { client, guard, watches } = this.#tools;
+    const { namespace, spec } = this.#run;
+    const changed = (): void => {
+      this.#changedAt ??= Date.now();
+      this.#tools.wake(this.#run);
+    };
+    const context = { client, guard, watches, namespace, until: this.#stopped.signal, changed };
+    try {
+      this.#check = await openCheck(spec, { ...context, variablesRead: variablesReadBy(spec) });
+      return undefined;
+    } catch (error) {
+      if (error instanceof InvalidTarget) return error.message;
+      throw error;
+    }
+  }
+
+  #extraAt(): Date | undefined {
+    const allowedAt = this.#refilledAt - (changeBurst - 1) * changeGapMs;
+    return this.#changedAt === undefined ? undefined : new Date(Math.max(this.#changedAt, allowedAt));
   }
 }

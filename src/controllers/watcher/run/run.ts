@@ -1,8 +1,8 @@
-/** The changes that a run goes through. Pure. */
+/** The changes that a run and its attempts go through. Pure. */
 import type { Wait } from '../../../api/wait.ts';
 import { isVerdict, rerunAnnotation, type Evidence, type RunPhase, type Watcher } from '../../../api/watcher.ts';
 import type { Cause } from '../../../runtime/conditions.ts';
-import type { Attempt, AttemptResult, Run } from '../../../store/run-rows.ts';
+import { isExtra, type Attempt, type AttemptResult, type Run } from '../../../store/run-rows.ts';
 import type { Progress } from '../../../store/watchers.ts';
 import { fingerprint } from '../../../text.ts';
 import { deadlineOf, resolvePolicy } from './policy.ts';
@@ -12,7 +12,7 @@ export interface Verdict extends Cause {
   decidedBy?: number;
 }
 
-/** What a Watcher asks for now. */
+/** The run that a Watcher's spec and annotations ask for. */
 export type Wanted = Pick<Run, 'uid' | 'namespace' | 'name' | 'spec' | 'specHash' | 'evidence' | 'rerun'>;
 
 export const superseded: Verdict = {
@@ -25,13 +25,13 @@ export const deleted: Verdict = { phase: 'cancelled', reason: 'Deleted', message
 const maxArtifacts = 256;
 
 /** A waiting Watcher is reconciled several times for each attempt, and rarely changes. */
-const wishes = new WeakMap<Watcher, Wanted>();
+const wantedCache = new WeakMap<Watcher, Wanted>();
 
 export function wantedBy(watcher: Watcher): Wanted {
-  if (!wishes.has(watcher)) {
+  if (!wantedCache.has(watcher)) {
     const { uid, namespace, name, annotations } = watcher.metadata;
     const { evidence = {}, ...spec } = watcher.spec;
-    wishes.set(watcher, {
+    wantedCache.set(watcher, {
       uid,
       namespace,
       name,
@@ -41,7 +41,7 @@ export function wantedBy(watcher: Watcher): Wanted {
       rerun: annotations?.[rerunAnnotation],
     });
   }
-  return wishes.get(watcher)!;
+  return wantedCache.get(watcher)!;
 }
 
 export function begin(wanted: Wanted, previous: Run | undefined, projectWait: Wait | undefined, now: Date): Progress {
@@ -61,17 +61,22 @@ export function begin(wanted: Wanted, previous: Run | undefined, projectWait: Wa
   return { run };
 }
 
+/** `dueAt` is when the schedule calls for an attempt. An extra attempt is one that starts before then. */
 export function openAttempt({ run, last }: Progress, dueAt: Date, now: Date): Progress {
   const number = run.attempts + 1;
   const streak = last?.number === run.attempts ? last.streak : 0;
+  const attempt = { uid: run.uid, run: run.run, number, dueAt, startedAt: now, streak };
+  const extraAttempts = isExtra(attempt) ? (run.extraAttempts ?? 0) + 1 : run.extraAttempts;
   return {
-    run: { ...run, phase: 'waiting', reason: 'Waiting', message: 'Not verified yet.', attempts: number },
-    last: { uid: run.uid, run: run.run, number, dueAt, startedAt: now, streak },
+    run: { ...run, phase: 'waiting', reason: 'Waiting', message: 'Not verified yet.', attempts: number, extraAttempts },
+    last: attempt,
   };
 }
 
-export function finishAttempt(open: Attempt, finding: AttemptResult, finishedAt: Date): Attempt {
-  return { ...open, ...finding, finishedAt, streak: finding.outcome === 'met' ? open.streak + 1 : 0 };
+/** An extra attempt can break a streak, but never adds to it. */
+export function finishAttempt(open: Attempt, result: AttemptResult, finishedAt: Date): Attempt {
+  const streakIfMet = isExtra(open) ? open.streak : open.streak + 1;
+  return { ...open, ...result, finishedAt, streak: result.outcome === 'met' ? streakIfMet : 0 };
 }
 
 export function abandon(open: Attempt, now: Date): Attempt {
@@ -86,14 +91,14 @@ export function isOpen(attempt: Attempt | undefined): attempt is Attempt & { out
   return attempt !== undefined && attempt.outcome === undefined;
 }
 
-/** Gives the run its verdict, unless it has one. An attempt that is under way is cut off. */
+/** Gives the run its verdict, unless it has one. An attempt in flight is cut off. */
 export function conclude({ run, last }: Progress, verdict: Verdict, now: Date): Progress {
   if (isVerdict(run.phase)) return { run, last };
   const cutOff: AttemptResult = { outcome: 'error', summary: `cut off when the run ended (${verdict.reason})` };
   return { run: { ...run, ...verdict, finishedAt: now }, last: isOpen(last) ? finishAttempt(last, cutOff, now) : last };
 }
 
-/** Ends the run if need be, and starts the clock of retention. */
+/** Concludes the run if it has no verdict yet, and marks it as no longer current. Retention counts from then. */
 export function retire(progress: Progress, verdict: Verdict, now: Date): Progress {
   const { run, last } = conclude(progress, verdict, now);
   return { run: { ...run, retiredAt: now }, last };

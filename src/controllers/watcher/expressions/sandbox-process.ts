@@ -2,17 +2,17 @@ import { fork, type ChildProcess } from 'node:child_process';
 import { extname } from 'node:path';
 import { FairSemaphore } from '../../../runtime/fair-semaphore.ts';
 import type { Job } from './evaluate.ts';
-import type { Order, Reply } from './sandbox.ts';
+import type { Request, Reply } from './sandbox.ts';
 
 const program = new URL(`./sandbox${extname(import.meta.url)}`, import.meta.url);
 const heapMiB = 128;
 const idleMs = 60_000;
 
 /**
- * One evaluator process and the line in front of it. It is a process, not a thread, because a thread that runs out of
- * memory can take the operator down with it. It starts when first needed, and ends when it has been idle for a while.
+ * A process that runs `sandbox.ts`, and the queue in front of it. A thread would not do: one that runs out of
+ * memory can take the operator down with it. The process starts when first needed, and exits when idle.
  */
-export class Lane {
+export class SandboxProcess {
   readonly #limitMs: number;
   readonly #slots: FairSemaphore;
   readonly #pending = new Map<number, PromiseWithResolvers<Reply>>();
@@ -35,17 +35,17 @@ export class Lane {
     this.#forget(this.#child);
   }
 
-  #send(order: Order): Promise<Reply> {
+  #send(request: Request): Promise<Reply> {
     const reply = Promise.withResolvers<Reply>();
-    this.#pending.set(order.id, reply);
-    (this.#child ??= this.#start()).send(order);
+    this.#pending.set(request.id, reply);
+    (this.#child ??= this.#start()).send(request);
     this.#idle?.refresh();
-    return reply.promise.finally(() => this.#pending.delete(order.id));
+    return reply.promise.finally(() => this.#pending.delete(request.id));
   }
 
   #start(): ChildProcess {
     const execArgv = [`--max-old-space-size=${heapMiB}`, '--max-semi-space-size=2'];
-    // It gets none of the operator's environment, and what it might print could hold a secret.
+    // The process gets none of the operator's environment. Its output is dropped, since that could hold a secret.
     const child = fork(program, { execArgv, env: {}, serialization: 'advanced', stdio: 'ignore' });
     child.on('message', (reply: Reply) => this.#pending.get(reply.id)?.resolve(reply));
     child.on('error', () => this.#forget(child)).on('exit', () => this.#forget(child));

@@ -1,0 +1,41 @@
+/** Runs the supervisor of `exec` checks under this machine's /bin/sh. The end-to-end tests run it under BusyBox. */
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { text } from 'node:stream/consumers';
+import test from 'ava';
+import { until } from '../support/wait.ts';
+
+const script = readFileSync('src/checks/exec/supervisor.sh', 'utf8');
+/** As a container runtime does, this gives the command a session of its own. */
+const supervise = (...command) => spawn('/bin/sh', ['-c', script, 'berth', ...command], { detached: true });
+const onLinux = process.platform === 'linux' ? test : test.skip;
+
+function isRunning(pid) {
+  try {
+    return !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, 'utf8'));
+  } catch {
+    return false;
+  }
+}
+
+onLinux("the output and exit code are the command's own, and its words stay as they are", async (t) => {
+  const child = supervise('sh', '-c', 'cat; echo "$0"; echo warning >&2; exit 3', '$HOME *');
+  const [stdout, stderr, [code]] = await Promise.all([text(child.stdout), text(child.stderr), once(child, 'exit')]);
+  t.deepEqual({ stdout, stderr, code }, { stdout: '$HOME *\n', stderr: 'warning\n', code: 3 });
+});
+
+onLinux('the end of stdin kills the command, its children and its orphans', async (t) => {
+  const child = supervise(
+    'sh',
+    '-c',
+    `trap '' TERM; setsid sleep 60 & echo $$ $! $(sleep 60 >/dev/null & echo $!); wait`,
+  );
+  const pids = String(await once(child.stdout, 'data'))
+    .trim()
+    .split(' ');
+  t.deepEqual(pids.map(isRunning), [true, true, true]);
+  child.stdin.end();
+  t.is((await once(child, 'exit'))[0], 137);
+  await until(() => !pids.some(isRunning));
+});
