@@ -17,9 +17,9 @@ async function runningPod(name, spec?) {
 }
 
 /** The lines of `ps` that match. A zombie has no arguments, and shows as `[name]`. */
-async function processes(name, pattern, { container = 'main', busybox = 'busybox' } = {}) {
+async function processes(name, pattern, { container = 'main', busybox = 'busybox', columns = 'args' } = {}) {
   const target = { namespace: w.namespace, name, container };
-  const { stdout } = await exec(client.config, target, [busybox, 'ps', '-o', 'args'], AbortSignal.timeout(60_000));
+  const { stdout } = await exec(client.config, target, [busybox, 'ps', '-o', columns], AbortSignal.timeout(60_000));
   return stdout.text.split('\n').filter((line) => pattern.test(line));
 }
 
@@ -102,16 +102,17 @@ test('an attempt that times out leaves none of its processes, and a command that
     background: 'sleep 705 &',
   };
   const sh = (script) => ({ pod: 'hanging', command: ['sh', '-c', script] });
-  const wait = { attemptTimeout: '2s', maxAttempts: 2 };
+  const wait = { attemptTimeout: '2s' };
   await Promise.all(Object.entries(scripts).map(([name, script]) => w.watcher(name, { exec: sh(script), wait })));
   await w.watcher('daemon', { exec: sh('sleep 800 >/dev/null 2>&1 &'), wait: { attemptTimeout: '1m' } });
-  const seen = new Set();
-  await until(async () => {
-    for (const line of await processes('hanging', /^sleep 70\d/)) seen.add(line);
-    return seen.size === 5;
-  });
+  const sleeping = () => processes('hanging', /^ *\d+ sleep 70\d/, { columns: 'pid,args' });
+  const seen = await until(sleeping, (lines) => new Set(lines.map((line) => line.at(-1))).size === 5);
+  await until(sleeping, (lines) => !lines.some((line) => seen.includes(line)));
 
-  for (const name of Object.keys(scripts)) t.regex((await w.verdict(name)).message, /no complete answer within 2s/);
+  for (const name of Object.keys(scripts)) {
+    await says(name, /no complete answer within 2s/);
+    await w.delete(watchers, name);
+  }
   await noneLeft('hanging', /sleep 70\d/);
   await w.watcher('stopped-short', { exec: sh('! test -e /went-on'), wait: { maxAttempts: 1 } });
   t.like(await Promise.all([w.verdict('stopped-short'), w.verdict('daemon')]), Array(2).fill({ phase: 'succeeded' }));

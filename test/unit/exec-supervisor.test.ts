@@ -39,3 +39,13 @@ onLinux('the end of stdin kills the command, its children and its orphans', asyn
   t.is((await once(child, 'exit'))[0], 137);
   await until(() => !pids.some(isRunning));
 });
+
+onLinux('a command is also killed when stdin ended before it had started', async (t) => {
+  // The delay puts the watchdog ahead of the command, as a busy node can.
+  const delayed = script.replace(
+    '_watchdog=$!',
+    () => '_watchdog=$!; n=0; while [ $n -lt 100000 ]; do n=$((n + 1)); done',
+  );
+  const child = spawn('/bin/sh', ['-c', delayed, 'berth', 'sleep', '20'], { detached: true, stdio: 'ignore' });
+  t.is((await once(child, 'exit'))[0], 137);
+});

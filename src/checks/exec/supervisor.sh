@@ -33,7 +33,6 @@ is_output_held() {
 # Stops each process as it is found and kills them together, so that none can fork or go on to its next command.
 kill_command() {
   read -r _self _ </proc/self/stat
-  _found=''
   for _ in 1 2 3 4 5 6 7 8 9 10; do
     _before=$_found
     for _process in /proc/[0-9]*; do
@@ -59,8 +58,10 @@ fi
 
 (
   read -r _ <&7
-  trap '' TERM
-  kill_command
+  _found='' _ended=''
+  trap '_ended=yes' TERM
+  # On a busy node, stdin can end before the command has started.
+  until [ -n "$_found$_ended" ] || ! kill -0 $$; do kill_command; done
 ) >/dev/null &
 _watchdog=$!
 
