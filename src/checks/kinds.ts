@@ -27,7 +27,7 @@ interface CheckKind<Spec> {
   };
 }
 
-export interface FlagInput {
+interface FlagInput {
   value: string;
   /** The named groups of the format's pattern. */
   groups: Record<string, string | undefined>;
