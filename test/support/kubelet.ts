@@ -82,7 +82,7 @@ export class Kubelet {
       // After missed heartbeats the node controller marks the node as not ready, until the node reports again.
       await client.json({ method: 'PATCH', path: `${pathOf(nodes, { name })}/status`, body: { status }, contentType });
     }
-    const heartheartbeatSpec = setInterval(() => void renew().catch(() => {}), 5000).unref();
+    const heartbeat = setInterval(() => void renew().catch(() => {}), 5000).unref();
     this.#running.signal.addEventListener('abort', () => clearInterval(heartbeat));
   }
 
