@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import test from 'ava';
 import { devContainers } from '../../../src/api/devcontainer.ts';
 import { watchers } from '../../../src/api/watcher.ts';
@@ -127,7 +128,12 @@ test('Secrets that are costly to redact fail only their own Watcher, and are nev
 test('a health check that the API server never starts restarts nobody', async (t) => {
   const w = await proxiedWorld(t, { simulated: true });
   let asked = 0;
-  w.proxy.intercept = ({ path }, forward) => (path.endsWith('/exec') ? new Promise(() => asked++) : forward());
+  // Each exec hangs for longer than the check's timeout, and is then dropped.
+  async function hang() {
+    await sleep(400);
+    asked++;
+  }
+  w.proxy.intercept = ({ path }, forward) => (path.endsWith('/exec') ? hang() : forward());
   const health = { exec: { command: ['true'] }, interval: '100ms', timeout: '200ms', failureThreshold: 1 };
   await w.running('box', { pod: w.kubelet.placement, health });
   await until(() => asked > 3);
