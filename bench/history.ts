@@ -1,6 +1,6 @@
 /**
  * How long a page of a long history takes, from the request to the last byte, over HTTP on this machine.
- * The review of the caller's token is left out: it is the API server's time, and its result is cached.
+ * The review of the caller's rights is left out, because it is the API server's time.
  *
  *   scripts/postgres.sh node bench/history.ts [ROWS]
  */
