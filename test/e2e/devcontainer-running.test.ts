@@ -208,7 +208,7 @@ test('a resume keeps a suspended job suspended, and the pod refuses a pause that
 });
 
 test('shared folders are mounted read-only unless they say otherwise, and a change replaces no pod', async (t) => {
-  const own = await world(t, { start: false });
+  const own = await world(t);
   const volume = { spec: { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } } };
   await Promise.all([
     own.create(volumes, 'data', volume),
@@ -218,7 +218,7 @@ test('shared folders are mounted read-only unless they say otherwise, and a chan
     { name: 'docs', configMapName: 'guide' },
     { name: 'data', claimName: 'data' },
   ];
-  await own.startWithProject({ workspaces });
+  await own.projectConfig({ workspaces });
   await own.devContainer('data');
   await own.devContainer('twice', { workspaces: [{ name: 'docs', claimName: 'data' }] });
   const { status } = await own.running('sharing', {

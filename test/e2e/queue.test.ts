@@ -40,8 +40,8 @@ async function queued(w, length) {
 }
 
 test('maxRunning holds exactly when many arrive at once, and the order survives a new leader', async (t) => {
-  const w = await world(t, { start: false });
-  await w.startWithProject({ maxRunning: 3 });
+  const w = await world(t);
+  await w.projectConfig({ maxRunning: 3 });
   const seen = await witness(t, w);
   const created = await Promise.all(Array.from({ length: 20 }, (_, index) => w.devContainer(`n${index}`, spec)));
   const arrival = created
@@ -71,8 +71,8 @@ test('maxRunning holds exactly when many arrive at once, and the order survives 
 });
 
 test('a place in the queue that was recorded, but never shown, is kept by the next leader', async (t) => {
-  const w = await proxiedWorld(t, { start: false });
-  await w.startWithProject({ maxRunning: 1 });
+  const w = await proxiedWorld(t);
+  await w.projectConfig({ maxRunning: 1 });
   await w.devContainer('holder', spec);
   await w.phase('holder', 'starting');
   const held = w.proxy.hold(/^PUT .*earlier\/status$/);
@@ -85,8 +85,8 @@ test('a place in the queue that was recorded, but never shown, is kept by the ne
 });
 
 test('a failed DevContainer gives up its place, and queues to be revived', async (t) => {
-  const w = await world(t, { start: false });
-  await w.startWithProject({ maxRunning: 1 });
+  const w = await world(t);
+  await w.projectConfig({ maxRunning: 1 });
   await w.devContainer('broken', { pod: { securityContext: { typo: 1 } } });
   await w.devContainer('next', spec);
   await Promise.all([w.phase('broken', 'failed'), w.phase('next', 'starting')]);
@@ -97,8 +97,8 @@ test('a failed DevContainer gives up its place, and queues to be revived', async
 });
 
 test("one whose deletion somebody's finalizer holds up leaves the queue", async (t) => {
-  const w = await world(t, { start: false });
-  await w.startWithProject({ maxRunning: 1 });
+  const w = await world(t);
+  await w.projectConfig({ maxRunning: 1 });
   for (const name of ['holder', 'leaving', 'next']) {
     await w.devContainer(name, spec);
     await w.until(devContainers, name, ({ status }) => status.phase);

@@ -1,32 +1,20 @@
 /** A "world" is the fixture of an end-to-end test: a namespace, a database, and operator processes that serve only them. */
-import { randomBytes } from 'node:crypto';
 import pLimit from 'p-limit';
 import { devContainers } from '../../src/api/devcontainer.ts';
 import { projectConfigs } from '../../src/api/project-config.ts';
 import { watchers } from '../../src/api/watcher.ts';
-import { KubeClient } from '../../src/kube/client.ts';
-import { loadKubeConfig } from '../../src/kube/config.ts';
 import { exec } from '../../src/kube/exec.ts';
-import { pathOf, pods, volumes } from '../../src/kube/objects.ts';
-import { Changes } from './changes.ts';
 import { createDatabase } from './databases.ts';
-import { checkHistory, checkStatus, holds } from './invariants.ts';
+import { checkHistory, holds } from './invariants.ts';
+import { client, Namespace } from './namespace.ts';
 import { Operator } from './operator.ts';
-import { run } from './process.ts';
 import { until } from './wait.ts';
 
+export { client, kind } from './namespace.ts';
 export const image = process.env.BERTH_TEST_IMAGE;
-export const client = new KubeClient(loadKubeConfig());
 
-export function kind(apiVersion, name, plural = `${name.toLowerCase()}s`) {
-  return { apiVersion, kind: name, plural };
-}
-
-const namespaces = kind('v1', 'Namespace');
-const serviceAccounts = kind('v1', 'ServiceAccount');
 /** Dozens of operators that start at once starve those that run, until Leases expire and transactions time out. */
 const booting = pLimit(2);
-const rbac = 'rbac.authorization.k8s.io';
 
 /** A world for one test, with its operator leading unless `start` is false. */
 export async function world(t, options) {
@@ -49,19 +37,17 @@ export function sharedWorld(test, { env = {}, ...options } = {}) {
   return shared;
 }
 
-export class World {
+export class World extends Namespace {
   operators = [];
 
   static async create(
     { provider = 'sqlite', direct = false, args = [], env = {}, labels = {}, login } = {},
     created = new World(),
   ) {
-    Object.assign(created, { args, env, namespace: `test-${randomBytes(5).toString('hex')}` });
-    await client.create(namespaces, undefined, { metadata: { name: created.namespace, labels } });
-    created.changes = new Changes(client, created.namespace);
+    Object.assign(created, { args, env });
+    await created.createNamespace(labels);
     created.database = await createDatabase(provider);
     if (direct) created.database.url = created.database.directUrl ?? created.database.url;
-    await until(() => created.get(serviceAccounts, 'default'));
     if (login) created.env = { KUBECONFIG: await login(created), ...env };
     return created;
   }
@@ -116,8 +102,7 @@ export class World {
           stderr,
         );
     }
-    this.changes.close();
-    await this.#cleanUp().catch(() => {});
+    await this.cleanUpNamespace().catch(() => {});
     try {
       if (codes.some((code) => code !== 0)) throw new Error(`an operator exited with ${codes.join()}`);
       if (this.operators.some(({ lines }) => lines.some(({ msg }) => msg === 'applied a migration')))
@@ -127,73 +112,8 @@ export class World {
     }
   }
 
-  /**
-   * Deleting a namespace takes the cluster some 200 requests. On the throwaway cluster it is enough to delete the pods,
-   * unless a built-in controller would then stay busy, replacing them or retrying a volume.
-   */
-  async #cleanUp() {
-    const { namespace } = this;
-    const owners = (await this.list(pods)).flatMap(({ metadata }) => metadata.ownerReferences ?? []);
-    const staysBusy =
-      owners.some(({ apiVersion }) => !apiVersion.startsWith('berth.dev/')) ||
-      (await this.list(volumes)).some(({ status }) => status.phase === 'Pending');
-    if (staysBusy || !process.env.CLUSTER_DIR) {
-      await client.json({ method: 'DELETE', path: pathOf(namespaces, { name: namespace }) });
-    } else {
-      await client.json({ method: 'DELETE', path: pathOf(pods, { namespace }), body: { gracePeriodSeconds: 0 } });
-    }
-  }
-
-  create(type, name, content = {}) {
-    return client.create(type, this.namespace, { ...content, metadata: { name, ...content.metadata } });
-  }
-
-  async get(type, name) {
-    const object = await client.get(type, { namespace: this.namespace, name });
-    if (object) checkStatus(object);
-    return object;
-  }
-
-  async list(type, selection) {
-    return (await client.list(type, { namespace: this.namespace, ...selection })).items;
-  }
-
-  patch(type, name, body, subresource = '') {
-    const path = pathOf(type, { namespace: this.namespace, name }) + subresource;
-    return client.json({ method: 'PATCH', path, body, contentType: 'application/merge-patch+json' });
-  }
-
-  annotate(type, name, annotations) {
-    return this.patch(type, name, { metadata: { annotations } });
-  }
-
-  delete(type, name, body = {}) {
-    return client.json({ method: 'DELETE', path: pathOf(type, { namespace: this.namespace, name }), body });
-  }
-
-  /** Resolves with the object once it passes the test. */
-  until(type, name, passes, options) {
-    const test = Object.assign((object) => object && passes(object), { toString: () => `${name}: ${String(passes)}` });
-    return this.#watchUntil(type, name, test, options);
-  }
-
-  gone(type, name) {
-    return this.#watchUntil(type, name, (object) => !object);
-  }
-
-  #watchUntil(type, name, passes, options?) {
-    return until(() => this.get(type, name), passes, { nextChange: () => this.changes.next(type, name), ...options });
-  }
-
-  kubectl(args, input) {
-    return run('kubectl', ['--namespace', this.namespace, ...args], { input });
-  }
-
-  /** Sets up the ProjectConfig and then starts the operator, which could otherwise hear of later objects first. */
-  async startWithProject(spec) {
-    await this.operator?.stop();
-    await this.create(projectConfigs, 'default', { spec });
-    return this.start();
+  projectConfig(spec) {
+    return this.create(projectConfigs, 'default', { spec });
   }
 
   devContainer(name, spec = {}) {
@@ -238,16 +158,6 @@ export class World {
   /** Resolves with the status of a Watcher once the given run has its verdict. */
   async verdict(name, run = 1) {
     return (await this.until(watchers, name, (it) => it.status.run === run && holds(it, 'Finished'))).status;
-  }
-
-  /** A token of a new service account that has these rules in the namespace. */
-  async token(name, rules = []) {
-    await this.create(serviceAccounts, name);
-    await this.create(kind(`${rbac}/v1`, 'Role'), name, { rules });
-    const binding = { roleRef: { apiGroup: rbac, kind: 'Role', name }, subjects: [{ kind: 'ServiceAccount', name }] };
-    await this.create(kind(`${rbac}/v1`, 'RoleBinding'), name, binding);
-    const path = `${pathOf(serviceAccounts, { namespace: this.namespace, name })}/token`;
-    return (await client.json({ method: 'POST', path, body: { spec: {} } })).status.token;
   }
 
   /** Calls the operator's API for this namespace, by default as a user who may read everything in it. */

@@ -95,7 +95,7 @@ test("without a registry the setting is named; the project's then takes an OCI F
 
   await w.create(secrets, 'push', closed.secret);
   const build = { registry: `${closed.address}/team`, pushSecretRef: { name: 'push' } };
-  await w.startWithProject({ build });
+  await w.projectConfig({ build });
   t.true((await restart(w, 'oci')).resolved.image.startsWith(`${closed.address}/team/${w.namespace}:`));
   t.is(await w.sh('oci', 'cat /greeter'), 'hello for root');
 });
