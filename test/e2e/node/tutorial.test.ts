@@ -47,7 +47,7 @@ test("the tutorial's commands succeed, and print what the page shows", async (t)
     in-cluster() { "$@"; }`;
   const separator = '--- next step ---';
   const script = [aliases, ...steps.map(({ commands }) => commands)].join(`\necho '${separator}'\n`);
-  const env = { ...userEnv, HOME: home, BERTH_URL: w.operator.url };
+  const env = { ...userEnv, HOME: home };
   const { code, stdout } = await run('bash', ['-euc', `exec 2>&1\n${script}`], { env, cwd: home });
 
   t.is(code, 0, stdout);
