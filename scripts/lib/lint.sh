@@ -8,6 +8,7 @@ run_lint() {
   check 'lint rules' oxlint --type-aware --deny-warnings
   check 'shell scripts' check_shell_scripts
   check "the pods' scripts" check_assembled_scripts
+  check 'links in the docs' lychee --offline --include-fragments --no-progress --quiet ./*.md docs/*.md
   check types tsc
   check 'generated files' scripts/generate.sh --check
   check "the browser's types" tsc --project src/dashboard/browser

@@ -4,7 +4,7 @@
 # Installs what the selected checks and tests need, and nothing else.
 use_needed_tools() {
   local tools=(use_node)
-  if $lint; then tools+=(use_shellcheck use_helm); fi
+  if $lint; then tools+=(use_shellcheck use_lychee use_helm); fi
   if selects test/store || selects test/e2e; then tools+=(use_postgres); fi
   if selects test/e2e; then tools+=(use_helm use_openssh); fi
   if [ "$cluster" = throwaway ]; then tools+=(use_cluster_programs use_network_tools use_registry); fi
