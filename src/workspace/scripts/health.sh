@@ -96,7 +96,8 @@ check_unanswered() {
 }
 
 # What a check makes a server do is not use of the workspace. usage.sh is included when there is an idleTimeout.
-[ ! -e "${_usage:-}" ] || count_usage
+# It runs in a subshell, so that no error of its own can fail the check.
+[ ! -e "${_usage:-}" ] || (count_usage)
 
 sleep "$_seconds" &
 _timer=$!
@@ -108,14 +109,19 @@ case $_kind in
 esac </dev/null 2>/dev/null &
 _check=$!
 _is_overdue=false
-if wait $_timer 2>/dev/null; then
+wait $_timer 2>/dev/null
+_timer_status=$?
+if [ $_timer_status = 0 ]; then
   _is_overdue=true
   # nc stays connected for as long as the server does.
   if [ "$_kind" = tcp ] && listens "$2" && ! has_client "$2" 02; then echo connected; else echo timeout; fi
+elif [ $_timer_status -lt 128 ]; then
+  # The image's sleep has failed, which says nothing about the workspace.
+  wait $_check
 fi
 
 # The runtime gives each exec its own process group. What a command left behind on purpose is not killed.
 trap '' TERM
 if $_is_overdue || [ "$_kind" != exec ]; then kill -TERM -$$ 2>/dev/null; else wait $_check; fi
-[ ! -e "${_usage:-}" ] || { sleep 0.05 && skip_usage; }
+[ ! -e "${_usage:-}" ] || (sleep 0.05 && skip_usage)
 ! $_is_overdue || kill -KILL -$$ 2>/dev/null

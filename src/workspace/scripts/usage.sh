@@ -59,6 +59,7 @@ take_sample() {
     _pid=${_path#/proc/}
     [ "$_pid" != $$ ] || continue
     read_process "$_pid" || continue
+    [ "$_parent" != $$ ] || continue
     _cpu=$((_cpu + _ticks))
     [ "$_cgroup" = "$_own_cgroup" ] || continue
     # Only the entrypoint and what came through exec have their parent outside the pod.
@@ -120,7 +121,8 @@ count_usage() {
 # check's time. The events of any other source only happened to fall into it, and count.
 skip_usage() {
   load_usage || return
-  _noisy_before=" $_noisy " _noisy=''
+  # Process 1 inherits the counts of the orphans that it reaps, and those include the check's own processes.
+  _noisy_before=" 1 $_noisy " _noisy=''
   for _entry in $_counters; do
     events_of "$_entry"
     [ $_events -gt 0 ] || continue

@@ -5,7 +5,7 @@ import { pods } from '../../../src/kube/objects.ts';
 import { chartRoles } from '../../support/chart-roles.ts';
 import { until } from '../../support/wait.ts';
 import { start } from '../../support/workspaces.ts';
-import { sharedWorld } from '../../support/world.ts';
+import { image, sharedWorld } from '../../support/world.ts';
 
 const w = sharedWorld(test, { login: chartRoles });
 const http = { port: 8000, path: '/ok' };
@@ -24,6 +24,12 @@ test('http and tcp checks follow the server, and an edit of health replaces no p
   await setHealth('web', { http: null, tcp: { port: 8000 } });
   t.is((await w.phase('web', 'running')).status.podUid, status.podUid);
   await w.setState('web', 'stopped');
+});
+
+test('a workspace whose server answers nothing but its health checks is idle', async (t) => {
+  const config = { image, postStartCommand: 'touch ok; httpd -f -vv -p 8000 2>requests &' };
+  await w.running('unused', { config, health: { http, ...patient }, idleTimeout: '2s' });
+  t.is((await w.phase('unused', 'stopped')).status.reason, 'Idle');
 });
 
 test('a pod that the operator cannot reach is restarted only once its server has really failed', async (t) => {

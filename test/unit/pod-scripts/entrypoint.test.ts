@@ -48,7 +48,7 @@ for (const shell of shells) {
       { config: { remoteUser: 'ghost' } },
       'UserNotFound: the image has no user ghost; check remoteUser and containerUser',
     ],
-  ]) {
+  ] as const) {
     test(`${shell}: ${what} ends the container with a termination message`, async (t) => {
       const container = await Container.start(t, shell, options);
       t.is(await container.exited, 1);

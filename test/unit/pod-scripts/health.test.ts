@@ -29,6 +29,14 @@ for (const shell of shells) {
     await leavesNothing(container, 0);
   });
 
+  test(`${shell}: neither a damaged measurement of use nor a sleep that fails makes a check fail`, async (t) => {
+    const container = await Container.running(t, shell);
+    await serve(container, '8000');
+    await container.sh(`printf 'a) b) c) d) e)\\n\\n\\n' >/run/berth/usage`);
+    t.regex((await container.script('meteredHealth', [60, 'exec', 'true'])).stdout, /^started\nexit 0\n/);
+    t.is(await check(container, get(8000, '/ok'), 'not-a-number'), 'status 200');
+  });
+
   test(`${shell}: a command that outlasts the timeout is killed with its children`, async (t) => {
     const container = await Container.running(t, shell);
     t.is(await check(container, ['exec', 'sh', '-c', 'trap "" TERM; sleep 1000 & sleep 1000'], 0.2), 'timeout');

@@ -34,7 +34,7 @@ export async function checkHealth(
   const timeoutMs = timerDelay(milliseconds(health.timeout ?? '5s'));
   const script = hasIdleTimeout ? scripts.meteredHealth : scripts.health;
   const runScript = async (words: string[]): Promise<string> => {
-    const command = ['/bin/sh', '-c', script, 'health', (timeoutMs / 1000).toFixed(3), ...words];
+    const command = ['/bin/sh', '-c', script, 'health', String(Math.ceil(timeoutMs) / 1000), ...words];
     const limit = AbortSignal.any([stop, AbortSignal.timeout(timerDelay(timeoutMs + graceMs))]);
     const { stdout } = await exec(config, { ...pod.metadata, container: containerName }, command, limit);
     const [started, answer] = stdout.text.split('\n');
@@ -94,7 +94,7 @@ async function getByForwarding(
 }
 
 function resultOf(answer: string, { http, tcp }: Health, timeoutMs: number): CheckResult | undefined {
-  const [word, digits] = answer.split(' ');
+  const [word = '', digits] = answer.split(' ');
   const code = Number(digits);
   const port = (http ?? tcp)?.port;
   switch (word) {
