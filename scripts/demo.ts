@@ -76,7 +76,7 @@ async function demonstrate(): Promise<void> {
   heading('Installing the CRDs, and starting the operator on SQLite');
   execFileSync('scripts/lib/with-crds.sh');
   if (!BERTH_ENTER) kubectlQuietly('create', 'namespace', namespace);
-  process.env.BERTH_URL = await startOperator();
+  await startOperator();
 
   heading('A DevContainer starts, and a Watcher verifies something inside it');
   await show('kubectl', 'apply', '-f', 'examples/hello.yaml');
@@ -89,7 +89,7 @@ async function demonstrate(): Promise<void> {
 
   const kubectl = BERTH_ENTER ? BERTH_KUBECTL : `${BERTH_KUBECTL} --namespace ${namespace}`;
   heading('It is yours now. In another terminal:');
-  const berth = `${BERTH_ENTER || `env KUBECONFIG=${process.env.KUBECONFIG}`} env BERTH_URL=${process.env.BERTH_URL} ${process.execPath} ${process.cwd()}/src/cli/berth.ts${BERTH_ENTER ? '' : ` -n ${namespace}`}`;
+  const berth = `${BERTH_ENTER || `env KUBECONFIG=${process.env.KUBECONFIG}`} ${process.execPath} ${process.cwd()}/src/cli/berth.ts${BERTH_ENTER ? '' : ` -n ${namespace}`}`;
   console.log(`  alias kubectl='${kubectl}'
   alias berth='${berth}'${BERTH_ENTER ? `\n  alias in-cluster='${BERTH_ENTER}'` : ''}
   kubectl exec -it hello -- sh

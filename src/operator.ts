@@ -75,7 +75,7 @@ interface Replica extends Caches, WorkspaceCaches {
   watches: SharedWatches;
   evaluator: Evaluator;
   metrics: Metrics;
-  observer: Reporter;
+  reporter: Reporter;
 }
 
 /** Runs until `stopping` is aborted, leading whenever it holds the Lease. */
@@ -99,7 +99,7 @@ export async function runOperator(options: Options, log: Logger, stopping: Abort
   const guard = new Guard({ lookup: new ClusterLookup(client), resolver, allow: options.probeAllow });
   const watches = new SharedWatches(client, log);
   const metrics = new Metrics();
-  const observer = new Reporter(metrics, new EventRecorder(client, identity, log));
+  const reporter = new Reporter(metrics, new EventRecorder(client, identity, log));
   const evaluator = new Evaluator();
   const replica: Replica = {
     ...caches,
@@ -113,7 +113,7 @@ export async function runOperator(options: Options, log: Logger, stopping: Abort
     watches,
     evaluator,
     metrics,
-    observer,
+    reporter,
   };
 
   let writer: Writer | undefined;

@@ -33,7 +33,7 @@ async function timeCommands(w, label) {
     for (const command of commands) {
       const args = ['--namespace', w.namespace, ...command.replace('done', round).split(' ')];
       const time = await timeOf(async () => {
-        const { code, stderr } = await berth(args, { env: { BERTH_URL: w.operator.url } });
+        const { code, stderr } = await berth(args);
         if (code !== 0) throw new Error(`berth ${command}: ${stderr}`);
       });
       samples.get(command).push(time);

@@ -63,7 +63,7 @@ export const attempt = z
     run: integer('The number of its run.'),
     number: integer('Its number in the run, from 1.'),
     outcome: z.enum(outcomes).nullable().describe('What the attempt found. Null while it is in progress.'),
-    dueAt: time('When it was due.'),
+    dueAt: time('When it was due. An extra attempt, which a change of the target causes, starts before this time.'),
     startedAt: time('When it started.'),
     finishedAt: time('When it finished.').nullable(),
     summary: string('What the attempt found, as a sentence.').nullable(),

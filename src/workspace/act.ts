@@ -61,7 +61,7 @@ async function saveVolume(
   { workspace, volume }: ObservedWorkspace,
   { client, volumes: cache }: WorkspaceTools,
 ): Promise<Learned> {
-  const { namespace, claimName: name } = workspace;
+  const { namespace, volumeName: name } = workspace;
   try {
     const saved = volume
       ? await client.patch(volumes, volume, { metadata: { annotations } })

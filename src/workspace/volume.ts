@@ -17,12 +17,12 @@ export function podNameOf({ metadata: { name, labels } }: Volume): string {
 }
 
 export function buildVolume(
-  { claimName, labels, volumeMetadata, settings: { storage } }: Workspace,
+  { volumeName: name, labels, volumeMetadata, settings: { storage } }: Workspace,
   annotations: Record<string, string>,
 ): V1PersistentVolumeClaim {
   return {
     metadata: {
-      name: claimName,
+      name,
       labels,
       annotations: { ...volumeMetadata.annotations, ...annotations },
       ownerReferences: volumeMetadata.ownerReferences,

@@ -10,7 +10,7 @@ export interface Workspace {
   /** The labels of all its objects. */
   labels: Record<string, string>;
   /** The name of its PersistentVolumeClaim. */
-  claimName: string;
+  volumeName: string;
   /** What its owner puts on a new volume. */
   volumeMetadata: { annotations: Record<string, string>; ownerReferences?: V1OwnerReference[] };
   /** The folder below `/workspaces`, when no repository names one. */
@@ -19,5 +19,5 @@ export interface Workspace {
   /** The resolved commit, configuration and image stay in use until this value changes. */
   pin: string;
   /** Differs for each start, so that the helper pods and failures of an earlier start are ignored. */
-  attempt: string;
+  startId: string;
 }

@@ -9,12 +9,12 @@ export function workspaceWith(spec, others = {}) {
     name: 'member',
     owner: { apiVersion: 'v1', kind: 'Pool', name: 'pool', uid: 'owner', controller: true },
     labels: { pool: 'pool' },
-    claimName: 'claim',
+    volumeName: 'claim',
     volumeMetadata: { annotations: {} },
     folder: 'pool',
     settings: settingsOf(spec, undefined, { helperImage: 'helper', buildRegistry: 'registry.example/' }),
     pin: 'pin',
-    attempt: 'attempt',
+    startId: 'attempt',
     ...others,
   };
 }

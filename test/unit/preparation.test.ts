@@ -89,7 +89,7 @@ for (const [what, status, expected, metadata] of [
 test('what was found holds until the pin changes, and a damaged record is made again', (t) => {
   const workspace = workspaceWith({ config: { image: 'base' } });
   const volume = volumeWith(workspace, {});
-  t.like(next({ ...workspace, attempt: 'later' }, volume), {
+  t.like(next({ ...workspace, startId: 'later' }, volume), {
     pod: { metadata: { ownerReferences: [{ kind: 'Pool' }] } },
   });
   t.is(next({ ...workspace, pin: 'other' }, volume).do, 'inspectImage');
@@ -105,7 +105,7 @@ test("another's build is awaited, a failure from before the start is replaced, a
   t.like(next(built, volume, running), { do: 'wait', cause: { reason: 'Building' } });
   t.is(next(built, volume, failed).is, 'failed');
   t.is(next(built, volumeWith(built, unbuilt, ['uid']), failed).do, 'delete');
-  t.is(next({ ...built, attempt: 'later' }, volume).pod.metadata.name, 'member.prepare');
+  t.is(next({ ...built, startId: 'later' }, volume).pod.metadata.name, 'member.prepare');
   t.is(spareHelper({ workspace: built, helpers: [running] }, 'over'), undefined);
 });
 

@@ -118,10 +118,8 @@ test('a long queue of keys that wait for nothing lets timers run', async (t) => 
 test('callers share a run, but never one that began before they asked', async (t) => {
   const flight = new SingleFlight();
   let runs = 0;
-  const ask = () => flight.run('key', async () => void (runs++, await tick())).then(() => runs);
-  const [first, ...later] = await Promise.all([ask(), ask(), ask(), ask()]);
-  t.true(first >= 1);
-  t.deepEqual(later, [2, 2, 2]);
+  const ask = () => flight.run('key', () => tick(++runs));
+  t.deepEqual(await Promise.all([ask(), ask(), ask(), ask()]), [1, 2, 2, 2]);
 });
 
 test("one group's silent tasks delay no other group, a failure is kept for the retry, and a cancelled task is forgotten", async (t) => {

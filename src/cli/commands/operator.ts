@@ -17,7 +17,7 @@ const v8Flags = ['--heap-growing-percent=50', '--no-wasm-dynamic-tiering', '--no
 export function operatorCommand(): Command {
   const command = new Command('operator').description('run the controllers and the HTTP API');
   const flags = [
-    databaseOption('file:PATH for SQLite, or postgres://… for repeatable replicas'),
+    databaseOption('file:PATH for SQLite, or postgres://… for several replicas'),
     new Option('--listen <host:port>', 'where to serve HTTP')
       .argParser(address)
       .default(address('127.0.0.1:8080'), '127.0.0.1:8080'),

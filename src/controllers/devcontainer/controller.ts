@@ -30,7 +30,7 @@ export interface Dependencies extends OwnerDependencies {
   journal: Journal;
   tombstones: Tombstones;
   claims: Claims;
-  observer: { entered(entry: Entry): void };
+  reporter: { entered(entry: Entry): void };
 }
 
 /** The object as this reconcile last wrote it, if it has. */
@@ -169,7 +169,7 @@ export class DevContainerController extends WorkspaceOwnerController<DevContaine
     // Whatever was started for the phase that is over, such as a pause of a pod that is now replaced, must not land.
     this.tasks.cancel(entry.uid);
     this.#deps.admission.join(entry, note.to, entry.memory.ticket);
-    this.#deps.observer.entered(entry);
+    this.#deps.reporter.entered(entry);
   }
 
   async #confirmPod(owner: Ref, pod: Ref): Promise<void> {

@@ -60,7 +60,7 @@ function nextStep(observed: Observed, now: Date): Step {
   const staysIdle = phase === 'stopped' && memory.idleGeneration === owner.generation && !isRestartRequested(observed);
   if (staysIdle) return wait;
   const isDown = phase === 'discovered' || phase === 'queued' || phase === 'stopped';
-  return isDown ? admit(observed, 'StartRequested', 'Creating the pod.') : decidePod(observed, now);
+  return isDown ? admit(observed, 'StartRequested', 'Setting up the workspace.') : decidePod(observed, now);
 }
 
 function decideOtherPods(observed: Observed): Step | undefined {

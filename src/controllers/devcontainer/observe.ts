@@ -58,14 +58,14 @@ export function observe(object: DevContainer, entry: Entry, facts: Partial<Facts
     name: podNameFor(sources, metadata, volume),
     owner: ownerReference(devContainers, metadata),
     labels: labelsFor(name),
-    claimName: volume?.metadata.name ?? volumeName(name),
+    volumeName: volume?.metadata.name ?? volumeName(name),
     volumeMetadata: {
       annotations: { ...claimAnnotations(pooled?.claim), ...retentionAnnotations(uid, policy, volume) },
     },
     folder: pooled?.pool ?? name,
     settings,
     pin,
-    attempt: fingerprint([pin, lastChange(transitions)?.id]),
+    startId: fingerprint([pin, lastChange(transitions)?.id]),
   };
   const since = new Date(lastChange(transitions)?.at ?? metadata.creationTimestamp);
   const found = observeWorkspace({ workspace, volume, since, tasks: sources.tasks.statesOf(uid), facts }, sources);

@@ -62,13 +62,13 @@ function workspaceOf({ metadata }: Pool, name: string, settings: Settings, templ
     name,
     owner,
     labels: { ...managedLabels, [poolLabel]: metadata.name, [memberLabel]: name },
-    claimName: volumeName(name),
+    volumeName: volumeName(name),
     // Nobody has worked in a member, so its volume goes with the pool. A claim removes this owner.
     volumeMetadata: { annotations: { [templateAnnotation]: templateHash }, ownerReferences: [owner] },
     folder: metadata.name,
     settings,
     pin: templateHash,
-    attempt: fingerprint([templateHash, name]),
+    startId: fingerprint([templateHash, name]),
   };
 }
 

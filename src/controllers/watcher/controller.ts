@@ -26,7 +26,7 @@ interface Dependencies extends ControllerContext, Omit<ProberTools, 'probeSlots'
   projects: Informer<ProjectConfig>;
   database: Database;
   writer: Writer;
-  observer: Listener;
+  reporter: Listener;
 }
 
 /** Limits on status writes that only show progress: for all Watchers together, and for each. */
@@ -137,7 +137,7 @@ export class WatcherController extends Controller<Watcher> {
 
   #entryOf({ uid, namespace, name }: Ref & { uid: string }): Entry {
     return this.#entries.getOrCreate(keyOf({ namespace, name }), uid, () => {
-      const journal = new RunJournal(this.#deps.observer);
+      const journal = new RunJournal(this.#deps.reporter);
       return { uid, namespace, name, journal, publishedAt: Number.NEGATIVE_INFINITY };
     });
   }

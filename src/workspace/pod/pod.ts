@@ -11,7 +11,7 @@ import { serviceContainersOf } from './services.ts';
 import { sharedVolumesOf } from './shared-folders.ts';
 
 export function buildPod(workspace: Workspace, blueprint: Blueprint): V1Pod {
-  const { settings, claimName } = workspace;
+  const { settings, volumeName } = workspace;
   const { plan } = blueprint;
   const { labels, annotations, securityContext, ...otherFields } = settings.pod;
   const { dev, init } = devContainerOf(blueprint, settings);
@@ -50,7 +50,7 @@ export function buildPod(workspace: Workspace, blueprint: Blueprint): V1Pod {
       initContainers: [...init, ...serviceContainersOf(blueprint, settings)],
       containers: [dev],
       volumes: [
-        { name: 'workspace', persistentVolumeClaim: { claimName } },
+        { name: 'workspace', persistentVolumeClaim: { claimName: volumeName } },
         { name: 'run', emptyDir: { medium: 'Memory' } },
         ...(secretName ? [{ name: 'git', secret: { secretName } }] : []),
         ...[plan.dev, ...plan.services].flatMap(tmpfsOf),

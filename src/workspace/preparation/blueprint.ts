@@ -85,5 +85,5 @@ export function preparedOf(workspace: Workspace, found: Findings, staleBuilds: s
     remoteUser,
     workspaceFolder: plan.workspaceFolder,
   };
-  return { pin: workspace.pin, attempt: workspace.attempt, findings: found, staleBuilds, resolved, notices };
+  return { pin: workspace.pin, attempt: workspace.startId, findings: found, staleBuilds, resolved, notices };
 }

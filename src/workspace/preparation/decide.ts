@@ -19,7 +19,7 @@ import { pending, terminal, type Failed, type Pending, type WorkspaceAction } fr
 import { awaitTask } from '../tasks.ts';
 import type { Workspace } from '../workspace.ts';
 import { blueprintOf, directImageOf, preparedOf } from './blueprint.ts';
-import { followHelper, helperNamed, isOfAttempt } from './follow-helper.ts';
+import { followHelper, helperNamed, isOfThisStart } from './follow-helper.ts';
 import { buildName, builderPod, fetchName, fetchPod, prepareName, preparePod } from './helper-pods.ts';
 import { annotationsOf, preparedOn, type Prepared } from './record.ts';
 
@@ -43,14 +43,14 @@ export function decideFetch(observed: ObservedWorkspace, running: Pod, now: Date
   const { workspace } = observed;
   const pod = helperNamed(fetchName(workspace), observed);
   if (!pod) return create('createHelper', fetchPod(workspace, running.spec!.nodeName!));
-  if (!isOfAttempt(pod, workspace)) return pending(removePod(pod, now));
+  if (!isOfThisStart(pod, workspace)) return pending(removePod(pod, now));
   return followHelper(pod, { reason: 'Preparing', activity: 'fetching the revision' }, observed, now);
 }
 
 /** An image that was missing for an earlier start may exist by now, or be wanted in another registry. */
-function isCurrent(prepared: Prepared, { pin, attempt }: Workspace): boolean {
+function isCurrent(prepared: Prepared, { pin, startId }: Workspace): boolean {
   const hasAllImages = !Object.values(prepared.findings.images).some(({ unbuilt }) => unbuilt);
-  return prepared.pin === pin && (prepared.attempt === attempt || hasAllImages);
+  return prepared.pin === pin && (prepared.attempt === startId || hasAllImages);
 }
 
 /** Finds the commit, the configuration and the images, and saves them on the volume. */
@@ -62,7 +62,7 @@ function resolve(observed: ObservedWorkspace, now: Date): Next {
 
   const pod = helperNamed(prepareName(workspace), observed);
   if (!pod) return create('createHelper', preparePod(workspace, isUnclaimed(preparedOn(volume))));
-  if (!isOfAttempt(pod, workspace)) return pending(removePod(pod, now));
+  if (!isOfThisStart(pod, workspace)) return pending(removePod(pod, now));
   const work = { reason: 'Preparing', activity: 'fetching and reading the configuration' };
   return (
     followHelper(pod, work, observed, now) ??

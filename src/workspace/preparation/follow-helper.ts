@@ -7,7 +7,7 @@ import { helperStateOf } from '../readiness/pod-state.ts';
 import { removePod, waitForPod } from '../readiness/waiting.ts';
 import { pending, type Failed, type Pending } from '../steps.ts';
 import type { Workspace } from '../workspace.ts';
-import { attemptAnnotation } from './helper-pods.ts';
+import { startIdAnnotation } from './helper-pods.ts';
 
 /** A node that refuses one pod would refuse the next just as quickly. */
 const retryDelayMs = 3000;
@@ -16,8 +16,8 @@ export function helperNamed(name: string, { helpers }: ObservedWorkspace): Pod |
   return helpers.find(({ metadata }) => metadata.name === name);
 }
 
-export function isOfAttempt({ metadata }: Pod, { attempt }: Workspace): boolean {
-  return metadata.annotations?.[attemptAnnotation] === attempt;
+export function isOfThisStart({ metadata }: Pod, { startId }: Workspace): boolean {
+  return metadata.annotations?.[startIdAnnotation] === startId;
 }
 
 /** Undefined once the helper has succeeded. `work` is what the status says while it runs. */
@@ -60,7 +60,7 @@ export function spareHelper(
       controllerOf(pod)?.uid === workspace.owner.uid &&
       matchesSelector({ matchLabels: workspace.labels }, pod.metadata.labels);
     if (!isOwn || pod.metadata.deletionTimestamp) return false;
-    if (start === 'starting') return !isOfAttempt(pod, workspace);
+    if (start === 'starting') return !isOfThisStart(pod, workspace);
     return start === 'over' || helperStateOf(pod).is !== 'terminal';
   });
 }

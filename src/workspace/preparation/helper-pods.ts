@@ -12,7 +12,7 @@ import type { Workspace } from '../workspace.ts';
 import { knownVariables, nothingFound, sourcesOf } from './blueprint.ts';
 import { helperLabel } from '../labels.ts';
 
-export const attemptAnnotation = `${group}/attempt`;
+export const startIdAnnotation = `${group}/attempt`;
 
 /** A pod that asks for nothing gets next to no CPU on a busy node, and is the first to be evicted. */
 const defaultResources = { requests: { cpu: '100m', memory: '128Mi' } };
@@ -123,7 +123,7 @@ function helperPod(
     metadata: {
       name,
       labels: { ...labels, ...workspace.labels, [helperLabel]: kind },
-      annotations: { ...annotations, [attemptAnnotation]: workspace.attempt },
+      annotations: { ...annotations, [startIdAnnotation]: workspace.startId },
       ownerReferences: [workspace.owner],
     },
     spec: {
@@ -135,7 +135,7 @@ function helperPod(
       enableServiceLinks: false,
       volumes: [
         ...volumes,
-        { name: 'workspace', persistentVolumeClaim: { claimName: workspace.claimName } },
+        { name: 'workspace', persistentVolumeClaim: { claimName: workspace.volumeName } },
         credentialsVolume('push', [...(podOptions.imagePullSecrets ?? []), ...pushSecrets]),
         keysVolume('trust', pushSecrets, 'ca.crt', () => 'ca.crt'),
       ],

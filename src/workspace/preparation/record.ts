@@ -13,6 +13,7 @@ const annotation = `${group}/prepared`;
 
 const schema = z.object({
   pin: z.string(),
+  /** The `startId` of the start that resolved this. */
   attempt: z.string(),
   findings,
   /** UIDs of build pods that had failed before this start. They are replaced, and do not fail it. */
