@@ -31,14 +31,14 @@ export class Container {
   /** `setUp` is a script that runs first, as root. `command` replaces the entrypoint. */
   static async start(t, shell, { config = {}, setUp = '', user = 0, env = {}, command, startTimeout = '5m' } = {}) {
     const container = Object.assign(new Container(), { folder: folderWith(t), user, env });
-    const args = [
-      ...['--pid', '--mount', '--net', '--fork', '--kill-child'],
-      ...[join(import.meta.dirname, 'container.sh'), container.folder, shell, setUp],
-      ...container.#inRoot(command ?? entrypointOf(config, user, startTimeout)),
-    ];
+    const unshare = ['unshare', '--pid', '--mount', '--net', '--fork', '--kill-child'];
+    const build = [join(import.meta.dirname, 'container.sh'), container.folder, shell, setUp];
+    const main = container.#inRoot(command ?? entrypointOf(config, user, startTimeout));
     // Scripts open process 1's output again, which a socket, Node's kind of pipe, does not allow.
     const log = openSync(join(container.folder, 'log'), 'a');
-    const child = spawn('setpriv', ['--pdeathsig', 'KILL', 'unshare', ...args], { stdio: ['ignore', log, log] });
+    const child = spawn('setpriv', ['--pdeathsig', 'KILL', ...unshare, ...build, ...main], {
+      stdio: ['ignore', log, log],
+    });
     closeSync(log);
     container.exited = once(child, 'close').then(([code]) => code);
     t.teardown(() => {

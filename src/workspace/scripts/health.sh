@@ -73,7 +73,7 @@ check_http() {
     BASH_ENV='' bash -c 'exec 3<>"/dev/tcp/$0/$1" && printf %s "$2" >&3 && exec cat <&3' "$_host" "$2" "$3" | read_status
   elif has nc; then
     # nc's input stays open, because many servers drop a request when its client has finished sending.
-    { printf %s "$3" && exec sleep 86400; } | nc "$_host" "$2" | read_status
+    { printf %s "$3" && exec sleep "$_seconds"; } | nc "$_host" "$2" | read_status
   elif [ "$_result" = closed ]; then
     report closed
   else
