@@ -41,7 +41,7 @@ async function show(program: 'kubectl' | 'berth', ...args: string[]): Promise<vo
 }
 
 /** Resolves with the operator's URL once it leads, and prints each transition and verdict from then on. */
-function startOperator(): Promise<string> {
+function startOperator(): Promise<void> {
   const scope = ['--lease-namespace', namespace, ...(BERTH_ENTER ? [] : ['--namespaces', namespace])];
   const flags = [
     ...scope,
@@ -54,17 +54,15 @@ function startOperator(): Promise<string> {
     stdio: ['ignore', 'pipe', 'inherit'],
     signal: interrupted.signal,
   });
-  const { promise, resolve, reject } = Promise.withResolvers<string>();
+  const { promise, resolve, reject } = Promise.withResolvers<void>();
   operator.on('error', reject).on('close', () => {
     reject(new Error('the operator did not start'));
     interrupted.abort();
   });
   operator.stdout.pipe(createWriteStream(logPath));
-  let url = '';
   createInterface({ input: operator.stdout }).on('line', (line) => {
     const entry = JSON.parse(line) as Record<string, string>;
-    url = entry.url ?? url;
-    if (entry.msg === 'leading') resolve(url);
+    if (entry.msg === 'leading') resolve();
     if (entry.msg === 'transition' || entry.msg === 'verdict') {
       console.log(styleText('cyan', `  ${entry.kind} ${entry.name}: ${entry.phase} (${entry.reason})`));
     }
