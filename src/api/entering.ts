@@ -3,8 +3,8 @@
 export const runPath = '/run/berth';
 
 /**
- * Runs a command as lifecycle commands are run, after `first`, which is shell.
- * A pod without probes is ready a moment before its entrypoint is.
+ * Runs a command in the same way as the lifecycle commands, after the shell code in `first`.
+ * It waits for the file `ready`, because a pod without probes is Ready a moment before its entrypoint has finished.
  */
 export function entering(command: string[], first = ''): string[] {
   const script = `until [ -e ${runPath}/ready ]; do sleep 0.05; done\n${first}\nexec /bin/sh ${runPath}/enter "$@"`;

@@ -32,7 +32,7 @@ export interface TailQuery {
 interface Entry<T> extends Cached<T> {
   /** No request is sent before this time, which is Infinity while one is in flight. */
   nextRequestAt: number;
-  /** The number of the newest item when the history was last read. What it lacked then, it will always lack. */
+  /** The number of the newest item when the history was last read. Items missing below it are not requested again. */
   readAt?: number;
 }
 

@@ -33,7 +33,7 @@ export interface GitRequest {
   url: string;
   revision?: string | undefined;
   configPath?: string | undefined;
-  /** The checkout was cloned for a pool and never handed over, so it may be set aside if its revision is another. */
+  /** The checkout was cloned for a pool and never handed over, so it may be set aside if it is at another revision. */
   isUnclaimed?: boolean;
 }
 

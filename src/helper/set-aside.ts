@@ -50,7 +50,7 @@ function discard(folder: string, discarded: string): void {
   }
 }
 
-/** Whatever cannot be read or explained counts as a user's. */
+/** A file that cannot be read, or that Berth's own git commands do not account for, counts as the user's work. */
 function mayHoldUsersWork(folder: string): boolean {
   try {
     const files = everyFileIn(folder);

@@ -77,12 +77,12 @@ export class Informer<T extends KubeObject> {
     until.addEventListener('abort', () => this.#listeners.delete(listener), { once: true });
   }
 
-  /** Hears the final state of each object whose deletion the watch reports. A deletion that a list reveals has none. */
+  /** The listener gets the final state of each deletion that the watch reports, but not of one that only a list reveals. */
   onFinalState(listener: (object: T) => void): void {
     this.#finalStateListeners.add(listener);
   }
 
-  /** Stores the API server's answer to a write, so that the next read sees it. Listeners hear of it from the watch. */
+  /** Stores the API server's answer to a write, so that the next read sees it. The watch notifies listeners later. */
   remember(object: T): void {
     const reflector = this.#reflectors.get(undefined) ?? this.#reflectors.get(object.metadata.namespace);
     // If the watch is already past this version, it may also have seen the object's deletion. While a list is

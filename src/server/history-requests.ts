@@ -15,7 +15,7 @@ import { encrypt } from './encryption.ts';
 import { defaultPageSize } from './parameters.ts';
 
 const slotsPerNamespace = 4;
-/** A slot stays taken for as long as its response would need at this rate, which bounds what a reader adds to etcd. */
+/** A request keeps its semaphore slot for its response's size divided by this rate, which limits the writes to etcd. */
 const bytesPerSecondPerSlot = 64 * 1024;
 const retryMs = 1000;
 

@@ -16,7 +16,7 @@ export const limits = {
 };
 
 const maxRowsPerCall = 1000;
-/** A run's attempts are pruned once for this many, which spares most commits a statement. */
+/** A run's attempts are pruned in batches of this size, so that most commits need no extra statement. */
 const attemptsPerStep = 100;
 
 /** `seq` is that of the DevContainer's newest transition. */

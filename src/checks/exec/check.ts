@@ -15,7 +15,7 @@ type Spec = CheckSpec<'exec'>;
 
 export function execCheck(spec: Spec, context: CheckContext): Check {
   const { config } = context.client;
-  /** How commands are run in the container that was used last. A restarted container has another id. */
+  /** Caches how to run commands in the last container used. A restarted container has another id. */
   let known: { containerId?: string; shell?: string; shellLess: ShellLessRunner } | undefined;
 
   async function runInPod(signal: AbortSignal): Promise<ExecResult> {

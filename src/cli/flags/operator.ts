@@ -8,7 +8,7 @@ export function databaseOption(description: string): Option {
   );
 }
 
-/** These said where the operator is, which no command needs to know any more. Scripts that pass them keep working. */
+/** Accepts and ignores `--url` and `--api-role`, so that scripts written for version 0.1.0 keep working. */
 export function withRetiredFlags(command: Command): Command {
   return command.addOption(new Option('--url <url>').hideHelp()).addOption(new Option('--api-role <name>').hideHelp());
 }
