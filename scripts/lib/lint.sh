@@ -6,6 +6,7 @@ run_lint() {
   reports=$(make_temp lint)
   check formatting prettier --check --cache --cache-strategy content --log-level warn .
   check 'lint rules' oxlint --type-aware --deny-warnings
+  check 'unused code' knip --no-progress --no-config-hints
   check 'shell scripts' check_shell_scripts
   check "the pods' scripts" check_assembled_scripts
   check 'links in the docs' lychee --offline --include-fragments --no-progress --quiet ./*.md docs/*.md
