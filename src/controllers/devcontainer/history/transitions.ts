@@ -4,7 +4,7 @@ import { maxMessageLength, type Cause } from '../../../runtime/conditions.ts';
 import { transitionId } from '../../../store/extend-history.ts';
 import { clip } from '../../../text.ts';
 
-const maxUnrecorded = 100;
+export const maxUnrecorded = 100;
 
 export function appendTransition(
   uid: string,
