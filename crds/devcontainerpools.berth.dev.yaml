@@ -307,7 +307,7 @@ spec:
                     startTimeout:
                       type: string
                       maxLength: 32
-                      description: How long cloning, building and the lifecycle commands may each take; 30m by default.
+                      description: How long the clone, a build, each Compose service and the lifecycle commands may each take to finish or become healthy; 30m by default.
                       x-kubernetes-validations:
                         - rule: self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h|d))+$') && self.matches('[1-9]')
                           message: write a duration above zero, such as 500ms, 90s, 1h30m or 7d

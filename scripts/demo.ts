@@ -40,7 +40,7 @@ async function show(program: 'kubectl' | 'berth', ...args: string[]): Promise<vo
     );
 }
 
-/** Resolves with the operator's URL once it leads, and prints each transition and verdict from then on. */
+/** Resolves once the operator leads, and prints each transition and verdict from then on. */
 function startOperator(): Promise<void> {
   const scope = ['--lease-namespace', namespace, ...(BERTH_ENTER ? [] : ['--namespaces', namespace])];
   const flags = [

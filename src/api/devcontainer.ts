@@ -37,7 +37,7 @@ const workspace = devContainerDefaults.extend({
     .optional()
     .describe('Grants the privileges that the configuration asks for. Pod Security still has the last word.'),
   startTimeout: duration(
-    'How long cloning, building and the lifecycle commands may each take; 30m by default.',
+    'How long the clone, a build, each Compose service and the lifecycle commands may each take to finish or become healthy; 30m by default.',
   ).optional(),
   updateStrategy: z
     .enum(['Recreate', 'OnRestart'])
@@ -130,7 +130,7 @@ const status = z
     ...commonStatus,
     phase: z.enum(phases).optional().describe('Where it is in its lifecycle.'),
     podName: z.string().optional().describe(`The pod, while there is one. Its container is named "${containerName}".`),
-    volumeUid: z.string().optional().describe('The UID of its PersistentVolumeClaim, while there is one.'),
+    volumeUid: z.string().optional().describe('The UID of the PersistentVolumeClaim that it last used.'),
     queuePosition: z.int().optional().describe('Its position in the queue while it is queued, from 1.'),
     ...memory.shape,
     resolved: resolved.optional(),

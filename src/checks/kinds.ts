@@ -15,6 +15,8 @@ interface CheckKind<Spec> {
   variables: Record<string, string>;
   /** The variables that this particular spec does not offer, each with the reason. */
   withheld?(spec: Spec): Record<string, string> | undefined;
+  /** What is checked, in a few words, for the dashboard. */
+  describe(spec: Spec): string;
   /** Rejects with `InvalidTarget` if the spec can never work. */
   open(spec: Spec, context: CheckContext): Promise<Check>;
   /** The option of `berth wait` that has the kind's name. */
@@ -40,11 +42,13 @@ interface FlagInput {
 export const checkKinds: { [Name in CheckName]: CheckKind<CheckSpec<Name>> } = {
   http: {
     variables: { status: 'int', headers: 'map<string, string>', body: 'dyn', text: 'string' },
+    describe: ({ method = 'GET', url }) => `${method} ${url}`,
     open: async (spec, context) => (await import('./http.ts')).httpCheck(spec, context),
     flag: { argument: 'url', description: 'wait for an HTTP response', toSpec: ({ value }) => ({ url: value }) },
   },
   tcp: {
     variables: {},
+    describe: ({ host, port }) => `TCP ${host}:${port}`,
     open: async (spec, context) => (await import('./tcp.ts')).tcpCheck(spec, context),
     flag: {
       argument: 'host:port',
@@ -59,6 +63,7 @@ export const checkKinds: { [Name in CheckName]: CheckKind<CheckSpec<Name>> } = {
   resource: {
     variables: { object: 'dyn', objects: 'list<dyn>' },
     withheld: ({ selector }) => selector && { object: 'with a selector there is no single object: use objects' },
+    describe: ({ kind, name }) => `${kind} ${name ?? 'by selector'}`,
     open: async (spec, context) => (await import('./resource/check.ts')).resourceCheck(spec, context),
     flag: {
       argument: 'type/name',
@@ -69,6 +74,7 @@ export const checkKinds: { [Name in CheckName]: CheckKind<CheckSpec<Name>> } = {
   },
   exec: {
     variables: { exitCode: 'int', stdout: 'string', stderr: 'string' },
+    describe: ({ devContainer, pod, command }) => `${devContainer ?? pod}: ${command.join(' ')}`,
     open: async (spec, context) => (await import('./exec/check.ts')).execCheck(spec, context),
     flag: {
       argument: 'devcontainer',
@@ -83,6 +89,7 @@ export const checkNames = Object.keys(checkKinds) as CheckName[];
 /** A spec's check, with its kind applied to it. */
 interface SpecCheck {
   name: CheckName;
+  describe(): string;
   withheld: Record<string, string>;
   open(context: CheckContext): Promise<Check>;
 }
@@ -102,5 +109,10 @@ export async function openCheck(spec: WatcherSpec, context: CheckContext): Promi
 
 function bind<Name extends CheckName>(name: Name, spec: CheckSpec<Name>): SpecCheck {
   const kind: CheckKind<CheckSpec<Name>> = checkKinds[name];
-  return { name, withheld: kind.withheld?.(spec) ?? {}, open: (context) => kind.open(spec, context) };
+  return {
+    name,
+    describe: () => kind.describe(spec),
+    withheld: kind.withheld?.(spec) ?? {},
+    open: (context) => kind.open(spec, context),
+  };
 }

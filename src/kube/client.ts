@@ -26,12 +26,19 @@ export class KubeClient extends Transport {
     return this.json<T>({ path: pathOf(kind, ref), signal }).catch(ignoreNotFound);
   }
 
-  async list<T>(kind: Kind<T>, { namespace, ...selectors }: Selection, signal?: AbortSignal): Promise<Listing<T>> {
+  /** `trim` is called for each object as its page arrives, so that a whole list is never held at full size. */
+  async list<T>(
+    kind: Kind<T>,
+    { namespace, ...selectors }: Selection,
+    signal?: AbortSignal,
+    trim?: (object: T) => void,
+  ): Promise<Listing<T>> {
     const items: T[] = [];
     let page: Page<T> | undefined;
     do {
       const query = { ...selectors, limit: pageSize, continue: page?.metadata.continue };
       page = await this.json<Page<T>>({ path: pathOf(kind, { namespace }), query, signal });
+      if (trim) page.items.forEach(trim);
       items.push(...page.items);
     } while (page.metadata.continue);
     return { items, resourceVersion: page.metadata.resourceVersion };

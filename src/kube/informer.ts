@@ -21,6 +21,8 @@ export interface InformerOptions<T> extends Omit<Selection, 'namespace'> {
 /** Gets the object as it now is, or last was, and what the cache held before. */
 export type Listener<T> = (object: T, previous: T | undefined) => void;
 
+type WatchEventListener<T> = (object: T, previous: T | undefined, isDeleted: boolean) => void;
+
 export class Informer<T extends KubeObject> {
   readonly kind: Kind<T>;
   /** Resolves once every namespace has been listed. */
@@ -30,7 +32,7 @@ export class Informer<T extends KubeObject> {
   readonly #trim: InformerOptions<T>['trim'];
   readonly #objects = new IndexedMap<T>();
   readonly #listeners = new Set<Listener<T>>();
-  readonly #finalStateListeners = new Set<(object: T) => void>();
+  readonly #eventListeners = new Set<WatchEventListener<T>>();
   readonly #reflectors = new Map<string | undefined, Reflector<T>>();
   readonly #interrupted = new Set<string | undefined>();
   readonly #unlisted = new Set<string | undefined>();
@@ -77,9 +79,9 @@ export class Informer<T extends KubeObject> {
     until.addEventListener('abort', () => this.#listeners.delete(listener), { once: true });
   }
 
-  /** The listener gets the final state of each deletion that the watch reports, but not of one that only a list reveals. */
-  onFinalState(listener: (object: T) => void): void {
-    this.#finalStateListeners.add(listener);
+  /** Hears the watch's own events, before the cache does. Unlike `onChange`, it hears nothing that a list reveals. */
+  onWatchEvent(listener: WatchEventListener<T>): void {
+    this.#eventListeners.add(listener);
   }
 
   /** Stores the API server's answer to a write, so that the next read sees it. The watch notifies listeners later. */
@@ -112,14 +114,18 @@ export class Informer<T extends KubeObject> {
     const { namespace } = selection;
     const { promise, resolve } = Promise.withResolvers<void>();
     const reflector = new Reflector<T>(this.#client, this.kind, selection, {
+      list: (signal) => this.#client.list(this.kind, selection, signal, (object) => this.#shrink(object)),
       listed: (items) => {
         this.#unlisted.delete(namespace);
         this.#replace(namespace, items);
         resolve();
       },
-      put: (object) => this.#notify(object, this.#store(object)),
+      put: (object) => {
+        for (const listener of this.#eventListeners) listener(object, this.get(object.metadata), false);
+        this.#notify(object, this.#store(object));
+      },
       removed: (object) => {
-        for (const listener of this.#finalStateListeners) listener(object);
+        for (const listener of this.#eventListeners) listener(object, this.get(object.metadata), true);
         this.#remove(object);
       },
       health: (error) => this.#logHealth(namespace, error),
@@ -144,10 +150,14 @@ export class Informer<T extends KubeObject> {
 
   #store(object: T): T | undefined {
     const previous = this.get(object.metadata);
-    object.metadata.managedFields = undefined;
-    this.#trim?.(object);
+    this.#shrink(object);
     if (!isNewer(previous, object)) this.#objects.set(keyOf(object.metadata), object);
     return previous;
+  }
+
+  #shrink(object: T): void {
+    object.metadata.managedFields = undefined;
+    this.#trim?.(object);
   }
 
   #remove(object: T): void {

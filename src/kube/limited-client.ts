@@ -1,4 +1,4 @@
-import pLimit, { type LimitFunction } from 'p-limit';
+import { FairSemaphore } from '../runtime/fair-semaphore.ts';
 import { KubeClient } from './client.ts';
 import type { Leadership } from './leadership.ts';
 import type { Request } from './transport.ts';
@@ -6,22 +6,24 @@ import type { Request } from './transport.ts';
 /**
  * A leader's client. It sends a limited number of requests at once, and none after the leadership has ended.
  * After a takeover every object may need a request. Sent all at once, they would delay the Lease's renewal.
+ * Each namespace has a lower limit of its own, so that its slow admission webhooks hold up no other namespace.
  */
 export class LimitedClient extends KubeClient {
   readonly #client: KubeClient;
   readonly #leadership: Leadership;
-  readonly #limit: LimitFunction;
+  readonly #semaphore: FairSemaphore;
 
   /** The requests go over the connections of `client`. */
-  constructor(client: KubeClient, leadership: Leadership, maxRequests: number) {
+  constructor(client: KubeClient, leadership: Leadership, limits: { total: number; perGroup: number }) {
     super(client.config);
     this.#client = client;
     this.#leadership = leadership;
-    this.#limit = pLimit(maxRequests);
+    this.#semaphore = new FairSemaphore(limits);
   }
 
   override open(request: Request): ReturnType<KubeClient['open']> {
-    return this.#limit(() => {
+    const namespace = /\/namespaces\/([^/]+)/.exec(request.path)?.[1] ?? '';
+    return this.#semaphore.run(namespace, () => {
       this.#leadership.check();
       return this.#client.open(request);
     });

@@ -12,8 +12,8 @@ import { pathOf, type Kind, type KubeObject } from './objects.ts';
 import { ApiError, hasCode } from './transport.ts';
 
 export interface Sink<T> {
-  /** Replaces the client's own list, for a sink that must control how much is read at once. */
-  list?(): Promise<Listing<T>>;
+  /** Replaces the client's own list, for a sink that must control how much is held at once. */
+  list?(signal: AbortSignal): Promise<Listing<T>>;
   listed(items: T[]): void;
   put(object: T): void;
   removed(object: T): void;
@@ -60,7 +60,7 @@ export class Reflector<T extends KubeObject> {
   }
 
   async #list(signal: AbortSignal): Promise<void> {
-    const { items, resourceVersion } = await (this.#sink.list?.() ??
+    const { items, resourceVersion } = await (this.#sink.list?.(signal) ??
       this.#client.list(this.#kind, this.#selection, signal));
     this.resourceVersion = resourceVersion;
     this.#sink.listed(items);

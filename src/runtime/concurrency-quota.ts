@@ -12,7 +12,10 @@ export class ConcurrencyQuota {
     return this.#total >= this.#limits.total;
   }
 
-  readonly hasRoomIn = (group: string): boolean => (this.#byGroup.get(group) ?? 0) < this.#limits.perGroup;
+  /** `factor` stretches the group's limit. */
+  hasRoomIn(group: string, factor = 1): boolean {
+    return (this.#byGroup.get(group) ?? 0) < factor * this.#limits.perGroup;
+  }
 
   /** Counts one more, and returns the function that stops counting it. */
   acquire(group: string): () => void {

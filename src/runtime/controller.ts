@@ -19,8 +19,8 @@ export interface ControllerContext {
   log: Logger;
 }
 
-/** For each controller and priority. */
-const maxRequests = 16;
+/** For each controller and priority: in all, and for one namespace. */
+const maxRequests = { total: 48, perGroup: 16 };
 
 type Reconciled = KubeObject & { status: { observedGeneration: number } };
 

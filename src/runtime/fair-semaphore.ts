@@ -39,6 +39,6 @@ export class FairSemaphore {
   }
 
   #admitNext(): void {
-    if (!this.#quota.isFull) this.#waiting.take(this.#quota.hasRoomIn)?.();
+    if (!this.#quota.isFull) this.#waiting.take((group) => this.#quota.hasRoomIn(group))?.();
   }
 }

@@ -13,7 +13,7 @@ import { timerDelay } from '../timers.ts';
 
 export interface WorkQueueOptions {
   concurrency: number;
-  /** So that one namespace's slow work leaves room for the others. Urgent keys may go beyond it. */
+  /** So that one namespace's slow work leaves room for the others. Urgent keys may use twice as many. */
   perNamespace?: number;
   /** Resolves with the time at which the key should run again, if nothing adds it before. */
   reconcile: (key: string) => Promise<Date | undefined>;
@@ -89,8 +89,8 @@ export class WorkQueue {
   #startReady(): void {
     if (this.#isSliceOver()) return;
     while (this.#state === 'started' && !this.#quota.isFull) {
-      const urgent = this.#ready.urgent.take();
-      const key = urgent ?? this.#ready.normal.take(this.#quota.hasRoomIn);
+      const urgent = this.#ready.urgent.take((namespace) => this.#quota.hasRoomIn(namespace, 2));
+      const key = urgent ?? this.#ready.normal.take((namespace) => this.#quota.hasRoomIn(namespace));
       if (key === undefined) return;
       clearTimeout(this.#timers.get(key));
       this.#timers.delete(key);

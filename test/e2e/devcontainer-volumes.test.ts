@@ -79,17 +79,24 @@ for (const [when, miss, resume] of [
     };
     await Promise.all([
       ...Object.entries(edits).map(([name, [spec]]) => w.running(name, spec)),
-      w.running('reborn', Delete),
+      ...['reborn', 'held', 'orphaned'].map((name) => w.running(name, Delete)),
     ]);
     const first = await w.get(volumes, 'berth-reborn');
     await miss(w);
     for (const [name, [, spec]] of Object.entries(edits)) await w.patch(devContainers, name, { spec });
     for (const name of [...Object.keys(edits), 'reborn']) await w.delete(devContainers, name);
     await w.devContainer('reborn');
+    for (const [name, propagationPolicy] of Object.entries({ held: 'Background', orphaned: 'Orphan' })) {
+      await w.patch(devContainers, name, { metadata: { finalizers: ['example.com/hold'] } });
+      await w.delete(devContainers, name, { propagationPolicy });
+      await w.until(devContainers, name, ({ metadata }) => metadata.finalizers.length === 1);
+      await w.patch(devContainers, name, { metadata: { finalizers: null } });
+    }
     await resume(w);
 
     const fates = await fatesOf(w, Object.keys(edits));
     t.deepEqual(fates, { spared: 'retained', unset: 'retained', doomed: 'deleted', unchanged: 'deleted' });
+    t.deepEqual(await fatesOf(w, ['held', 'orphaned']), { held: 'deleted', orphaned: 'retained' });
     t.not((await w.phase('reborn', 'running')).status.volumeUid, first.metadata.uid);
   });
 }
@@ -97,9 +104,11 @@ for (const [when, miss, resume] of [
 test('a volume stays if nobody knows how its DevContainer ended, or if it was restored from a backup', async (t) => {
   const w = await simulatedWorld(t);
   await w.running('restored', Delete);
+  await w.setState('restored', 'stopped');
   const { metadata, spec } = await w.get(volumes, 'berth-restored');
+  await w.delete(volumes, 'berth-restored');
+  await w.until(devContainers, 'restored', ({ status }) => !status.resolved);
   await w.delete(devContainers, 'restored');
-  await w.gone(volumes, 'berth-restored');
 
   const restore = (name, annotations) =>
     w.create(volumes, `berth-${name}`, {

@@ -119,6 +119,15 @@ test('an attempt that times out leaves none of its processes, and a command that
   t.deepEqual(await processes('hanging', /^sleep 800/), ['sleep 800']);
 });
 
+test('a search of the process list does not find the check itself', async (t) => {
+  await runningPod('searched');
+  // Like `pgrep -f`, this reads every command line but its own.
+  const search = 'for p in /proc/[0-9]*; do [ $p = /proc/$$ ] || ! grep -qs "$0" $p/cmdline || exit 0; done; exit 1';
+  const wait = { maxAttempts: 1, attemptTimeout: '1m' };
+  await w.watcher('absent-server', { exec: { pod: 'searched', command: ['sh', '-c', search, 'no-server'] }, wait });
+  t.like(await w.verdict('absent-server'), { phase: 'timedOut', lastAttempt: { summary: 'exit code 1' } });
+});
+
 test('in an image without a shell, commands run, and one that times out is interrupted', async (t) => {
   // An empty volume hides /bin, after BusyBox has been copied out of it.
   const tools = { name: 'tools', mountPath: '/tools' };

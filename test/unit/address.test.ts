@@ -31,9 +31,9 @@ test('private, reserved and metadata addresses are not public, in any encoding',
   for (const address of [...special, ...internal, ...wrapped]) t.false(isPublic(address), address);
 });
 
-test('an IPv4-mapped IPv6 address is treated as its IPv4 address', (t) => {
+test('an IPv4-mapped IPv6 address is treated as its IPv4 address', async (t) => {
   const ranges = [parseCidr('128.0.0.0/1')];
-  forAll(t, [fc.ipV4()], (address) => {
+  await forAll(t, [fc.ipV4()], (address) => {
     const mapped = `::ffff:${address}`;
     return (
       canonicalAddress(mapped) === address &&

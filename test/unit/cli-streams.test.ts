@@ -97,10 +97,10 @@ test("the supervisor reports the command's exit code, also after a signal, and a
   }
 });
 
-test('the trailer is removed from any stderr, however that is split into chunks', (t) => {
+test('the trailer is removed from any stderr, however that is split into chunks', async (t) => {
   const bytes = fc.array(fc.constantFrom(1, 0, 0x30, 0x61, 0xff)).map((numbers) => Buffer.from(numbers));
   const sizes = fc.array(fc.integer({ min: 1, max: 50 }), { minLength: 1 });
-  forAll(t, [bytes, bytes, fc.nat(255), sizes], (before, after, exitCode, chunkSizes) => {
+  await forAll(t, [bytes, bytes, fc.nat(255), sizes], (before, after, exitCode, chunkSizes) => {
     const supervisor = new Supervisor();
     const [, id, finished] = /_trailer=(\w+) _finished=(\d+)/.exec(supervisor.wrap(['true']).join());
     const stderr = Buffer.concat([before, Buffer.from(`\x01${id}${String(exitCode).padStart(3, '0')}0000000`), after]);

@@ -63,16 +63,16 @@ test("exec and shell exit with 125 for a mistake, so that it is not taken for th
   t.deepEqual(codes, [125, 125, 0]);
 });
 
-test('a table keeps one line for each item, whatever the cells contain', (t) => {
+test('a table keeps one line for each item, whatever the cells contain', async (t) => {
   const text = fc.string({ unit: fc.constantFrom('a', ' ', '\n', '\r', '\x1B', '[2J', '\x07', '\x9B') });
-  forAll(t, [fc.array(text)], (items) => {
+  await forAll(t, [fc.array(text)], (items) => {
     const lines = table(items, { TEXT: (item) => item }).split('\n');
     return lines.length === items.length + 1 && !/\p{Cc}/u.test(lines.join(''));
   });
 });
 
-test('a formatted duration is never longer than the real one, nor under half of it', (t) => {
-  forAll(
+test('a formatted duration is never longer than the real one, nor under half of it', async (t) => {
+  await forAll(
     t,
     [fc.integer({ min: 1000, max: 2e9 })],
     (ms) => milliseconds(span(ms)) <= ms && milliseconds(span(ms)) > ms / 2,

@@ -134,7 +134,7 @@ const events = {
   wait: (model) => (model.now += 10_000),
 };
 
-test('from any edits, pod events and deaths, only legal steps come, the state asked for is reached, and then silence', (t) => {
+test('from any edits, pod events and deaths, only legal steps come, the state asked for is reached, and then silence', async (t) => {
   const event = fc.constantFrom(...Object.keys(events), 'ready', 'ready', 'ready', 'run', 'crash', 'vanish');
   const seen = new Set();
   const property = (script) => {
@@ -156,7 +156,7 @@ test('from any edits, pod events and deaths, only legal steps come, the state as
     model.heal();
     assert.equal(model.writes, writes, 'nothing more is written');
   };
-  forAll(t, [fc.array(fc.tuple(event, fc.option(fc.nat(4), { freq: 2 })), { size: 'medium' })], property, 200);
+  await forAll(t, [fc.array(fc.tuple(event, fc.option(fc.nat(4), { freq: 2 })), { size: 'medium' })], property, 200);
   for (const phase of ['queued', 'running', 'degraded', 'paused', 'stopped', 'failed']) t.true(seen.has(phase), phase);
 });
 
@@ -191,8 +191,8 @@ test('a ttl is a timer until it has passed, and one beyond the calendar never do
   t.deepEqual(stepAt('999999999999d', 5), { do: 'wait' });
 });
 
-test('whoever comes and goes, no more than maxRunning hold a place, and they get it in the order of their tickets', (t) => {
-  forAll(t, [fc.nat(3), fc.array(fc.nat(7), { size: 'medium' })], (maxRunning, turns) => {
+test('whoever comes and goes, no more than maxRunning hold a place, and they get it in the order of their tickets', async (t) => {
+  await forAll(t, [fc.nat(3), fc.array(fc.nat(7), { size: 'medium' })], (maxRunning, turns) => {
     const queue = new AdmissionQueue(() => {});
     const [holders, waiting] = [new Set(), []];
     for (const turn of turns) {

@@ -73,7 +73,7 @@ test('when a secret was sent, no error quotes the answer', (t) => {
   t.notRegex(over({ succeedWhen: 'text.matches("(" + text)' }, ['hunter2']).succeedWhen.why, /total/);
 });
 
-test('a secret is redacted however the target encodes it', (t) => {
+test('a secret is redacted however the target encodes it', async (t) => {
   const escaped = (secret) =>
     secret.replaceAll(/./gs, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
   const spellings = [
@@ -87,7 +87,7 @@ test('a secret is redacted however the target encodes it', (t) => {
     unit: fc.constantFrom('a', 'Z', '9', '/', '\\', '"', '+', '.', '(', 'é', '😀'),
     minLength: 6,
   });
-  forAll(
+  await forAll(
     t,
     [secrets, fc.constantFrom(...spellings)],
     (secret, spell) => redactor([`Bearer ${secret}`])(`< ${spell(secret)} >`) === '< [redacted] >',

@@ -8,9 +8,9 @@ import { forAll } from '../support/property.ts';
 const numberOf = ({ number }) => number;
 const itemsOf = (numbers, source?) => numbers.map((number) => ({ number, source }));
 
-test('a merged history is in order, has each number once, prefers the status, and ends where the status does', (t) => {
+test('a merged history is in order, has each number once, prefers the status, and ends where the status does', async (t) => {
   const numbers = fc.uniqueArray(fc.integer({ min: 1, max: 20 }));
-  forAll(t, [numbers, numbers], (recorded, shown) => {
+  await forAll(t, [numbers, numbers], (recorded, shown) => {
     const merged = mergeHistory(itemsOf(recorded, 'history'), itemsOf(shown, 'status'), numberOf);
     const expected = Array.from({ length: Math.max(0, ...shown) }, (_, index) => index + 1)
       .filter((number) => recorded.includes(number) || shown.includes(number))

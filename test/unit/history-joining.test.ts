@@ -43,15 +43,15 @@ function play(events) {
 const eventsOf = (...names) =>
   fc.array(fc.tuple(fc.constantFrom('step', 'step', 'commit', 'lostReply', ...names), fc.nat()), { size: 'medium' });
 
-test('with lost replies, every transition is stored exactly once', (t) => {
-  forAll(t, [eventsOf()], (events) => {
+test('with lost replies, every transition is stored exactly once', async (t) => {
+  await forAll(t, [eventsOf()], (events) => {
     const { stored, made } = play(events);
     return stored.length === made && stored.every(({ reason }) => reason !== 'HistoryGap');
   });
 });
 
-test('whatever is restored, the history stays legal and without a gap or duplicate in its numbers', (t) => {
-  forAll(t, [eventsOf('restoreDatabase', 'restoreStatus')], (events) => void play(events), 1000);
+test('whatever is restored, the history stays legal and without a gap or duplicate in its numbers', async (t) => {
+  await forAll(t, [eventsOf('restoreDatabase', 'restoreStatus')], (events) => void play(events), 1000);
 });
 
 test('past the limit of waiting transitions, one gap replaces the oldest', (t) => {

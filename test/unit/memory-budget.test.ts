@@ -16,9 +16,9 @@ function opener(limits) {
 }
 const evicted = (...accounts) => accounts.map(({ signal }) => signal.aborted);
 
-test('the accounts that stay open never exceed the limit of their namespace, or of all', (t) => {
+test('the accounts that stay open never exceed the limit of their namespace, or of all', async (t) => {
   const charge = fc.record({ namespace: fc.nat(4), slot: fc.nat(3), bytes: fc.nat(60) });
-  forAll(t, [fc.array(charge, { size: 'medium' })], (charges) => {
+  await forAll(t, [fc.array(charge, { size: 'medium' })], (charges) => {
     const open = opener({ perNamespace: 100, total: 250 });
     const held = new Map();
     for (const { namespace, slot, bytes } of charges) {

@@ -17,13 +17,13 @@ function podFor(config, spec = {}, image?, found = {}) {
   return { ...pod, dev: pod.containers[0], notices: preparedOn(volume).notices };
 }
 
-test('any text is one word to a shell, and a variable of the container is expanded without being run', (t) => {
+test('any text is one word to a shell, and a variable of the container is expanded without being run', async (t) => {
   const unit = fc.constantFrom(...'\'"`$\\ \n!*~#(){}=;é', '$(id)', '${A}', 'a', '-');
   const printed = (words) =>
     execFileSync('/bin/sh', ['-c', `printf '[%s]' ${words.map(shellWord).join(' ')}`], {
       env: { A: '$(id) *' },
     }).toString();
-  forAll(
+  await forAll(
     t,
     [fc.array(fc.string({ unit }), { minLength: 1 })],
     (words) => printed(words) === `[${words.join('][')}]`,

@@ -1,6 +1,7 @@
 import { setImmediate as tick } from 'node:timers/promises';
 import test from 'ava';
 import { RateLimiter } from '../../src/runtime/rate-limiter.ts';
+import { LimitedClient } from '../../src/kube/limited-client.ts';
 import { SingleFlight } from '../../src/kube/single-flight.ts';
 import { BackgroundTasks } from '../../src/runtime/background-tasks.ts';
 import { FairSemaphore } from '../../src/runtime/fair-semaphore.ts';
@@ -139,4 +140,33 @@ test("one group's silent tasks delay no other group, a failure is kept for the r
 
   tasks.cancel('stuck-0');
   t.deepEqual([signals[0].aborted, tasks.statesOf('stuck-0').size], [true, 0]);
+});
+
+test("one namespace's urgent keys leave workers for the others", async (t) => {
+  const [gate, runs] = [Promise.withResolvers(), []];
+  const queue = new WorkQueue({ concurrency: 8, perNamespace: 2, reconcile: (key) => (runs.push(key), gate.promise) });
+  for (let index = 0; index < 20; index++) queue.add(`a/${index}`, 'urgent');
+  queue.add('b/1');
+  queue.start();
+  await tick();
+  t.deepEqual(runs, ['a/0', 'a/1', 'a/2', 'a/3', 'b/1']);
+  gate.resolve();
+  await queue.idle();
+});
+
+test("one namespace's slow requests leave room for the others, and none is sent after the leadership", async (t) => {
+  const [gate, sent, leading] = [Promise.withResolvers(), [], new AbortController()];
+  const config = { getCurrentCluster: () => ({ server: 'https://cluster.invalid' }) };
+  const connection = { config, open: ({ path }) => (sent.push(path.split('/')[4]), gate.promise) };
+  const leadership = { check: () => leading.signal.throwIfAborted() };
+  const client = new LimitedClient(connection, leadership, { total: 3, perGroup: 2 });
+  const requests = ['a', 'a', 'a', 'b'].map((namespace) =>
+    client.open({ path: `/api/v1/namespaces/${namespace}/pods` }),
+  );
+  await tick();
+  t.deepEqual(sent, ['a', 'a', 'b']);
+  leading.abort();
+  gate.resolve();
+  t.is((await Promise.allSettled(requests))[2].status, 'rejected');
+  t.is(sent.length, 3);
 });

@@ -3,9 +3,9 @@ import * as fc from 'fast-check';
 import { spansOf } from '../../src/dashboard/timeline.ts';
 import { forAll } from '../support/property.ts';
 
-test('spans fill the bar, each is visible, and a longer one is no narrower, whatever the clocks did', (t) => {
+test('spans fill the bar, each is visible, and a longer one is no narrower, whatever the clocks did', async (t) => {
   const time = fc.date({ min: new Date('2026-01-01'), max: new Date('2028-01-01'), noInvalidDate: true });
-  forAll(t, [fc.array(time, { minLength: 1, maxLength: 60, size: 'max' }), time], (times, now) => {
+  await forAll(t, [fc.array(time, { minLength: 1, maxLength: 60, size: 'max' }), time], (times, now) => {
     const spans = spansOf(
       times.map((at) => ({ at: at.toISOString() })),
       now,

@@ -19,9 +19,9 @@ test('quantities are parsed as Kubernetes parses them', (t) => {
   for (const [text, amount] of Object.entries(cases)) t.is(parseQuantity(text), amount);
 });
 
-test('clipped text is short, well-formed and free of NUL', (t) => {
+test('clipped text is short, well-formed and free of NUL', async (t) => {
   const units = fc.array(fc.constantFrom('a', '\0', '😀', '\ud800')).map((all) => all.join(''));
-  forAll(t, [units, fc.integer({ min: 1, max: 12 })], (text, length) => {
+  await forAll(t, [units, fc.integer({ min: 1, max: 12 })], (text, length) => {
     const clipped = clip(text, length);
     return clipped.length <= length && clipped.isWellFormed() && !clipped.includes('\0');
   });
@@ -33,7 +33,7 @@ test('a fingerprint ignores the order of keys and unset fields, and never change
   t.is(fingerprint({ a: 1 }), '015abd7f5cc57a2dd94b');
 });
 
-test('sameJson is true exactly when the fingerprints are equal', (t) => {
+test('sameJson is true exactly when the fingerprints are equal', async (t) => {
   const key = fc.constantFrom('a', 'b', 'constructor', '0');
   const { value } = fc.letrec((tie) => ({
     value: fc.oneof(
@@ -44,7 +44,7 @@ test('sameJson is true exactly when the fingerprints are equal', (t) => {
     ),
   }));
   const agrees = (a, b) => sameJson(a, b) === (fingerprint(a) === fingerprint(b));
-  forAll(t, [value, value], (a, b) => agrees(a, b) && sameJson(a, JSON.parse(JSON.stringify(a))), 5000);
+  await forAll(t, [value, value], (a, b) => agrees(a, b) && sameJson(a, JSON.parse(JSON.stringify(a))), 5000);
 });
 
 test('an error message is put on one line', (t) => {

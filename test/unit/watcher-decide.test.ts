@@ -74,7 +74,7 @@ function play(wait, events) {
   return world;
 }
 
-test('whatever happens, a run ends, keeps to maxAttempts, and succeeds only on enough met attempts in a row', (t) => {
+test('whatever happens, a run ends, keeps to maxAttempts, and succeeds only on enough met attempts in a row', async (t) => {
   const wait = fc.record({
     maxAttempts: fc.integer({ min: 3, max: 9 }),
     successThreshold: fc.integer({ min: 1, max: 3 }),
@@ -97,7 +97,7 @@ test('whatever happens, a run ends, keeps to maxAttempts, and succeeds only on e
     assert.ok(streak.at(-1).dueAt - streak[0].dueAt >= (successThreshold - 1) * 1000, 'the streak lasts its intervals');
     assert.ok(progress.last.finishedAt <= deadline);
   };
-  forAll(t, [wait, fc.array(event, { size: 'medium' })], property, 1000);
+  await forAll(t, [wait, fc.array(event, { size: 'medium' })], property, 1000);
   for (const reason of ['Verified', 'FailureObserved', 'DeadlineExceeded', 'AttemptsExhausted', 'StoreUnavailable'])
     t.true(seen.has(reason), reason);
 });
@@ -133,9 +133,9 @@ test('an answer that comes after the deadline is no success', (t) => {
   t.like(decide(observed, at(1001)), { verdict: { phase: 'timedOut' } });
 });
 
-test('small delays do not make the interval drift, and missed attempts are not made up for', (t) => {
+test('small delays do not make the interval drift, and missed attempts are not made up for', async (t) => {
   const first = started(wantedWith({ interval: '1s' }));
-  forAll(t, [fc.array(fc.nat(500), { minLength: 1 })], (delays) => {
+  await forAll(t, [fc.array(fc.nat(500), { minLength: 1 })], (delays) => {
     const { last } = delays.reduce((progress, delay) => {
       const now = at(progress.last.dueAt.getTime() + 1000 + delay);
       return openAttempt(progress, nextDue(progress, now), now);

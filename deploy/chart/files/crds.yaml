@@ -296,7 +296,7 @@ spec:
                 startTimeout:
                   type: string
                   maxLength: 32
-                  description: How long cloning, building and the lifecycle commands may each take; 30m by default.
+                  description: How long the clone, a build, each Compose service and the lifecycle commands may each take to finish or become healthy; 30m by default.
                   x-kubernetes-validations:
                     - rule: self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h|d))+$') && self.matches('[1-9]')
                       message: write a duration above zero, such as 500ms, 90s, 1h30m or 7d
@@ -525,7 +525,7 @@ spec:
                   description: The pod, while there is one. Its container is named "dev".
                   type: string
                 volumeUid:
-                  description: The UID of its PersistentVolumeClaim, while there is one.
+                  description: The UID of the PersistentVolumeClaim that it last used.
                   type: string
                 queuePosition:
                   description: Its position in the queue while it is queued, from 1.
@@ -1687,7 +1687,7 @@ spec:
                     startTimeout:
                       type: string
                       maxLength: 32
-                      description: How long cloning, building and the lifecycle commands may each take; 30m by default.
+                      description: How long the clone, a build, each Compose service and the lifecycle commands may each take to finish or become healthy; 30m by default.
                       x-kubernetes-validations:
                         - rule: self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h|d))+$') && self.matches('[1-9]')
                           message: write a duration above zero, such as 500ms, 90s, 1h30m or 7d

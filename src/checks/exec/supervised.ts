@@ -7,6 +7,7 @@ import { readAsset } from '../../assets.ts';
 import { messageOf } from '../../errors.ts';
 import { exec, keepStdinOpen, type ExecResult } from '../../kube/exec.ts';
 import type { ContainerRef } from '../../kube/remote-process.ts';
+import { scriptCommand } from '../../kube/script-command.ts';
 
 /** The script travels in the URL of every attempt, so its comments are left out. */
 const supervisor = readAsset('src/checks/exec/supervisor.sh').replaceAll(/^ *(#.*)?\n/gm, '');
@@ -33,7 +34,7 @@ export async function runSupervised(
   command: string[],
   signal: AbortSignal,
 ): Promise<ExecResult> {
-  const result = await exec(config, target, [shell, '-c', supervisor, 'berth', ...command], signal, keepStdinOpen);
+  const result = await exec(config, target, scriptCommand(supervisor, command, shell), signal, keepStdinOpen);
   // A command that never ran has no exit code for an expression to accept.
   if (result.exitCode === 127 && result.stderr.text === programNotFound) {
     throw new Error(`the program ${command[0]} was not found in the container, or is not executable`);

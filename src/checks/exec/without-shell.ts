@@ -14,6 +14,9 @@ const maxRunning = 3;
 const keys = { endOfInput: Buffer.of(4), interrupt: Buffer.of(3), quit: Buffer.of(28) };
 /** How long a command gets to exit after each signal. */
 const exitMs = 1000;
+/** A key is lost if it arrives before the command has started, which can take a while on a busy node. */
+const signals = Array.from({ length: 15 }, () => [keys.interrupt, keys.quit]).flat();
+const handshakeMs = 30_000;
 
 export class ShellLessRunner {
   readonly #context: CheckContext;
@@ -30,7 +33,13 @@ export class ShellLessRunner {
       throw new Error(`${maxRunning} earlier commands are still running, and the container has no shell to end them`);
     }
     const stdin = this.#usesTerminal ? 'terminal' : 'none';
-    const remote = await RemoteProcess.start(this.#context.client.config, target, command, { stdin, signal });
+    // The handshake outlives the attempt: cut short, it could leave a command running that nobody is connected to.
+    const options = { stdin, signal: AbortSignal.timeout(handshakeMs) } as const;
+    this.#running++;
+    const remote = await RemoteProcess.start(this.#context.client.config, target, command, options).catch((error) => {
+      this.#running--;
+      throw error;
+    });
     if (this.#usesTerminal) void remote.write(keys.endOfInput);
     const result = readOutput(remote);
     void this.#follow(remote, result, signal);
@@ -39,7 +48,6 @@ export class ShellLessRunner {
 
   /** Counts the command until it has exited, and interrupts it if its attempt ends first. */
   async #follow(remote: RemoteProcess, result: Promise<unknown>, attempt: AbortSignal): Promise<void> {
-    this.#running++;
     const settled = result.then(
       () => 'exited',
       () => 'failed',
@@ -48,10 +56,11 @@ export class ShellLessRunner {
     const aborted = async (signal: AbortSignal): Promise<unknown> =>
       signal.aborted || once(signal, 'abort', { signal: cleanUp.signal }).catch(() => {});
 
-    const hasExited = (await Promise.race([settled, aborted(attempt)])) === 'exited';
-    for (const key of this.#usesTerminal && !hasExited ? [keys.interrupt, keys.quit] : []) {
+    let hasExited = (await Promise.race([settled, aborted(attempt)])) === 'exited';
+    for (const key of this.#usesTerminal ? signals : []) {
+      if (hasExited) break;
       void remote.write(key);
-      await Promise.race([result, sleep(exitMs)]).catch(() => sleep(exitMs));
+      hasExited = await Promise.race([result.then(() => true), sleep(exitMs, false)]).catch(() => sleep(exitMs, false));
     }
     await Promise.race([settled, aborted(this.#context.until)]);
     cleanUp.abort();

@@ -9,16 +9,13 @@
  *    stderr, in a trailer, and exits with a fixed code that is not 0. The runtime sends that code after all output.
  */
 import { randomBytes } from 'node:crypto';
-import { join } from 'shlex';
 import { readScript } from './scripts.ts';
+import { scriptCommand } from '../../kube/script-command.ts';
 
 const script = readScript('src/cli/session/supervisor.sh');
 const finishedCode = 99;
 /** The trailer is a random marker, the command's exit code, and the holder's process ID or 0. */
 const digits = { exitCode: 3, holderPid: 7 };
-
-/** Linux allows a variable 128 KiB, and a character takes up to four bytes. */
-const variableSizedPieces = /.{1,30000}/gsu;
 
 interface Trailer {
   exitCode: number;
@@ -34,13 +31,12 @@ export class Supervisor {
   #held: Buffer = Buffer.alloc(0);
   #trailer?: Trailer;
 
-  /** The command travels in variables. As arguments of the supervisor, `pgrep -f` and `pkill -f` would match it. */
   wrap(command: string[]): string[] {
-    const program = `_trailer=${this.#id} _finished=${finishedCode}\nset -- ${join(command)}\n${script}`;
-    const pieces = program.match(variableSizedPieces)!;
-    const names = pieces.map((_, index) => `_${index}`);
-    const variables = names.map((name, index) => `${name}=${pieces[index]}`);
-    return ['env', ...variables, '/bin/sh', '-c', `eval "unset ${names.join(' ')};$${names.join('$')}"`];
+    return scriptCommand(
+      `_trailer=${this.#id} _finished=${finishedCode}
+${script}`,
+      command,
+    );
   }
 
   /** Set once the command has exited. */

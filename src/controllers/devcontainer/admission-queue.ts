@@ -11,7 +11,7 @@ const renumberEveryMs = 500;
 
 export interface QueueStanding {
   mayStart: boolean;
-  /** Its place among those that wait, from 1. For a newcomer, the place that it would get. */
+  /** Its position in the queue, from 1. For a newcomer, the position that it would get. */
   position: number;
   /** The ticket that a newcomer gets. */
   nextTicket: number;

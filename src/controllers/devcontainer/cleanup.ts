@@ -7,7 +7,7 @@ import type { WorkspaceTools } from '../../workspace/act.ts';
 import { nameLabel } from '../../workspace/labels.ts';
 import type { Tombstones } from './history/tombstones.ts';
 import { volumeOf } from './observe.ts';
-import { isDeletedWith, isLeftBehind, releasePatch, userOf } from './volume/retention.ts';
+import { isDeletedWith, isLeftBehind, releasePatch, usedBy } from './volume/retention.ts';
 
 type Tools = Pick<WorkspaceTools, 'client' | 'pods' | 'volumes'> & { tombstones: Tombstones; log: () => Logger };
 
@@ -31,7 +31,7 @@ export async function cleanUp(ref: Ref, successor: DevContainer | undefined, too
 /** If nobody can tell how the DevContainer's spec ended, the volume is retained. */
 async function deleteOrRetain(volume: Volume, ref: Ref, tools: Tools): Promise<void> {
   const { client, tombstones, volumes: cache } = tools;
-  const uid = userOf(volume);
+  const uid = usedBy(volume);
   const final = uid && (await tombstones.finalStateOf({ ...ref, uid }));
   if (!final || !isDeletedWith(final, volume))
     return cache.remember(await client.patch(volumes, volume, releasePatch(new Date())));

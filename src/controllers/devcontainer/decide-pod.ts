@@ -9,7 +9,7 @@ import { decideHandOver, needsCustomizing } from './claim/decide.ts';
 import { afterCrash, decideRunning } from './decide-running.ts';
 import { enter, fail, forgetPod, isRestartRequested, remember, replacePod, restartObserved, wait } from './step.ts';
 import type { Observed, Step } from './step.ts';
-import { waitForPreviousUser } from './volume/upkeep.ts';
+import { waitForPredecessor } from './volume/upkeep.ts';
 
 /** A node that refuses one pod would refuse the next just as quickly. */
 const afterRefusalMs = 1000;
@@ -46,7 +46,7 @@ function createPod(observed: Observed, now: Date): Step {
   if (poolProblem) return { do: 'wait', cause: poolProblem };
   if (pooled && !volume && !facts.hasNoMember) return { do: 'claimMember' };
   // Without a pod, a workspace is never ready.
-  return waitForPreviousUser(observed) ?? stepFor(progressOf(observed, now) as Pending | Failed, observed, now);
+  return waitForPredecessor(observed) ?? stepFor(progressOf(observed, now) as Pending | Failed, observed, now);
 }
 
 function followPod(observed: Observed, pod: Pod, now: Date): Step {

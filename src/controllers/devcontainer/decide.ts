@@ -11,7 +11,7 @@ import { claimedPod } from './claim/decide.ts';
 import { decidePod, start } from './decide-pod.ts';
 import { enter, forgetPod, isRestartRequested, remember, restartObserved, wait } from './step.ts';
 import type { Observed, Step } from './step.ts';
-import { decideVolume } from './volume/upkeep.ts';
+import { decideVolume, waitForPredecessor } from './volume/upkeep.ts';
 
 export function decide(observed: Observed, now: Date): Step {
   // A cache can lack a pod that exists, so the API server is asked before a pod counts as gone.
@@ -64,9 +64,11 @@ function nextStep(observed: Observed, now: Date): Step {
 }
 
 function decideOtherPods(observed: Observed): Step | undefined {
-  const { phase } = observed;
+  const { phase, volume } = observed;
   const claimed = claimedPod(observed);
-  if (claimed) return { do: 'adoptPod', pod: claimed };
+  // A predecessor may have claimed the member and been deleted, with its volume, before it adopted the pod.
+  if (claimed && volume!.metadata.deletionTimestamp) return deletePod(claimed);
+  if (claimed && !waitForPredecessor(observed)) return { do: 'adoptPod', pod: claimed };
   const spare = spareHelper(observed, phase === 'starting' || phase === 'failed' ? phase : 'over');
   return spare && deletePod(spare);
 }

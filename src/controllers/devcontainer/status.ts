@@ -10,7 +10,7 @@ import { stateOf } from '../../workspace/readiness/pod-state.ts';
 import { isOutdated } from './decide-pod.ts';
 import { isRecorded, lastChange } from './history/transitions.ts';
 import type { Observed } from './step.ts';
-import { userOf } from './volume/retention.ts';
+import { usedBy } from './volume/retention.ts';
 import { volumeNotices } from './volume/upkeep.ts';
 
 /** `waitingFor` replaces the reason and the message of the last transition. */
@@ -32,14 +32,15 @@ export function statusOf(
   const stored = volume && preparedOn(volume);
   // What was resolved for an earlier spec is shown only while a pod still runs by it.
   const prepared = memory.podUid || stored?.pin === workspace.pin ? stored : undefined;
-  const ownVolume = volume && userOf(volume) === owner.uid ? volume : undefined;
+  const ownVolume = volume && usedBy(volume) === owner.uid ? volume : undefined;
   const notices = [...(ownVolume ? volumeNotices(ownVolume, observed) : []), ...(prepared?.notices ?? [])];
   return {
     observedGeneration: owner.generation!,
     phase,
     ...cause,
     podName: pod?.metadata.name,
-    volumeUid: ownVolume?.metadata.uid,
+    // Kept after the volume is gone, so that a copy restored from a backup is not taken for it.
+    volumeUid: ownVolume?.metadata.uid ?? before.volumeUid,
     queuePosition: phase === 'queued' ? standing.position : undefined,
     restarts: 0,
     ...memory,

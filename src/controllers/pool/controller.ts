@@ -18,7 +18,7 @@ export interface Dependencies extends OwnerDependencies {
   devContainers: Informer<DevContainer>;
 }
 
-/** Somebody waits for a claim and nobody for the member's replacement, so the claim's few writes go first. */
+/** A user is waiting for the claim, so its few writes go before those that replace the member. */
 const refillDelayMs = 60;
 
 export class PoolController extends WorkspaceOwnerController<Pool> {

@@ -2,6 +2,7 @@ import { html } from 'hono/html';
 import { isVerdict, type Watcher, type WatcherSpec, type WatcherStatus } from '../../api/watcher.ts';
 import type { AttemptItem, Board, Row } from '../board.ts';
 import { ago, badge, roughDuration, rowOf, type Html } from './parts.ts';
+import { checkOf } from '../../checks/kinds.ts';
 
 export function watcherRow(row: Row<Watcher, AttemptItem>, board: Board): Html {
   const { spec, status } = row.object;
@@ -26,11 +27,8 @@ export function watcherRow(row: Row<Watcher, AttemptItem>, board: Board): Html {
   });
 }
 
-function targetOf({ http, tcp, exec, resource }: WatcherSpec): string {
-  if (http) return `${http.method ?? 'GET'} ${http.url}`;
-  if (tcp) return `TCP ${tcp.host}:${tcp.port}`;
-  if (exec) return `${exec.devContainer ?? exec.pod}: ${exec.command.join(' ')}`;
-  return `${resource!.kind} ${resource!.name ?? 'by selector'}`;
+function targetOf(spec: WatcherSpec): string {
+  return checkOf(spec)?.describe() ?? 'a kind of check that this version does not know';
 }
 
 function outcomeOf({ outcome }: AttemptItem): string {

@@ -1,5 +1,5 @@
 # shellcheck shell=sh disable=SC2154
-# One health check, made inside the pod. The arguments are SECONDS and then one of
+# One health check, run inside the pod. The arguments are SECONDS and then one of
 #   exec COMMAND…
 #   tcp HOST PORT
 #   http HOST PORT REQUEST
@@ -28,6 +28,8 @@ listens() {
         0A*0100007F"$_suffix") _loopback=127.0.0.1 ;;
         0A00000000000000000000000001000000"$_suffix") _loopback=::1 ;;
         0A*"$_suffix") return 0 ;;
+        # Listening sockets come first. After a load test, thousands of others may follow.
+        0[1-9BC]*) break ;;
       esac
     done <$_table
   done

@@ -45,6 +45,8 @@ is_stopped_whole() {
   _has_children=false
   for _path in /proc/[0-9]*; do
     read_stat "$_path/stat" && [ "$_parent" = 1 ] && [ "$_group" = "$_first_group" ] || continue
+    # That signal could not stop another user's process.
+    kill -0 "${_path#/proc/}" 2>/dev/null || continue
     case $_state in T) _has_children=true ;; Z) ;; *) return 1 ;; esac
   done
   $_has_children

@@ -1,4 +1,5 @@
 import test from 'ava';
+import { devContainers } from '../../../src/api/devcontainer.ts';
 import { nameLabel } from '../../../src/workspace/labels.ts';
 import { pods, volumes } from '../../../src/kube/objects.ts';
 import { started } from '../../support/invariants.ts';
@@ -39,4 +40,21 @@ test('a claim whose reply is lost takes no second member, although the cache doe
   w.proxy.flow();
   await w.phase('box', 'running');
   t.is((await w.list(volumes, { labelSelector: `${nameLabel}=box` })).length, 1);
+});
+
+test('a successor of the same name does not adopt the pod of a claimed member whose volume is being deleted', async (t) => {
+  const w = await proxiedWorld(t, { simulated: true });
+  await pool(w, 'warm', 1, { config: { image }, pod: w.kubelet.placement, storage: { whenDeleted: 'Delete' } });
+  const [member] = await membersOf(w, 'warm');
+  const claim = () => w.devContainer('task', { config: undefined, poolRef: { name: 'warm' } });
+  const held = w.proxy.hold(new RegExp(`^PATCH .*pods/${member.metadata.name}$`));
+  await claim();
+  await held;
+  await w.operator.stop('SIGKILL');
+  await w.delete(devContainers, 'task');
+  await claim();
+
+  await w.start();
+  t.not((await w.phase('task', 'running')).status.podUid, member.metadata.uid);
+  t.is(await w.get(volumes, `berth-${member.metadata.name}`), undefined);
 });

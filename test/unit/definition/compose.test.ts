@@ -132,7 +132,7 @@ test('any kind of line ending is accepted', (t) => {
   for (const end of ['\r\n', '\r']) t.deepEqual(compose(app.replaceAll('\n', end)), compose(app));
 });
 
-test('interpolation follows Compose', (t) => {
+test('interpolation follows Compose', async (t) => {
   const values = { SET: 'v', EMPTY: '' };
   const expand = (text) =>
     interpolate(
@@ -147,7 +147,7 @@ test('interpolation follows Compose', (t) => {
   t.throws(() => expand('${NO:?set it}'), { message: 'here: NO must be set in spec.env: set it' });
   for (const text of ['${', '${A:-x', '${1}']) t.throws(() => expand(text), { message: /malformed/ });
   t.throws(() => expand('${A:-'.repeat(50)), { message: /nested more than/ });
-  forAll(t, [fc.string()], (text) => expand(text.split('$').join('$$')) === text);
+  await forAll(t, [fc.string()], (text) => expand(text.split('$').join('$$')) === text);
 });
 
 test('each Compose key that is not honoured gets a notice with its line', (t) => {

@@ -35,9 +35,9 @@ for (const [text, value] of [
   });
 }
 
-test('any text survives being quoted in a Compose env file', (t) => {
+test('any text survives being quoted in a Compose env file', async (t) => {
   const text = fc.string({ unit: fc.constantFrom(...'an \n"\'\\$#{}=é'.split('')) });
-  forAll(t, [text], (value) => {
+  await forAll(t, [text], (value) => {
     const written = `A="${value.replace(/["\\$]/g, '\\$&')}"\nB=after`;
     t.deepEqual(viaEnvFile(written).dev.env, { A: value, B: 'after' });
   });

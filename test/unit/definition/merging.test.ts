@@ -63,9 +63,9 @@ test('lists are merged without duplicates, and the last mount of a target wins',
   t.deepEqual(entrypoints, ['/init']);
 });
 
-test('each host requirement is the highest of any layer, in binary units', (t) => {
+test('each host requirement is the highest of any layer, in binary units', async (t) => {
   const amount = fc.integer({ min: 1, max: 64 });
-  forAll(t, [amount, amount], (a, b) => {
+  await forAll(t, [amount, amount], (a, b) => {
     const label = { hostRequirements: { cpus: a, memory: `${a}gb` } };
     const { hostRequirements } = plan(
       { hostRequirements: { cpus: b, memory: `${b * 1024}MB`, storage: '1tb' } },

@@ -73,10 +73,10 @@ test('a small configuration cannot expand without bound', (t) => {
   t.throws(() => plan({ capAdd: Array(6000).fill('A') }), { message: /has more than 5000 values/ });
 });
 
-test('any value under any key gives a plan or an error that has a line', (t) => {
+test('any value under any key gives a plan or an error that has a line', async (t) => {
   const keys = fc.constantFrom(...Object.keys(configSchema.shape), '__proto__', 'constructor');
   const values = fc.oneof(fc.jsonValue({ maxDepth: 2 }), fc.string(), fc.array(fc.string()));
-  forAll(
+  await forAll(
     t,
     [fc.dictionary(keys, values, { maxKeys: 2 })],
     (config) => {

@@ -54,7 +54,7 @@ test('text that only looks like a lookup lists nothing', (t) => {
   t.deepEqual(compose(`# $A\n${service({ command: 'echo $$A' })}`).variablesRead, []);
 });
 
-test('changing a variable that is not listed never changes the plan', (t) => {
+test('changing a variable that is not listed never changes the plan', async (t) => {
   const name = fc.constantFrom('A', 'B', 'C', 'D');
   const part = fc.tuple(fc.constantFrom(...Object.values(readers)), name).map(([reader, it]) => reader(it));
   // A value can itself refer to a variable.
@@ -71,5 +71,5 @@ test('changing a variable that is not listed never changes the plan', (t) => {
     const after = [...Object.entries(before).filter(isListed), ...Object.entries(others).filter((it) => !isListed(it))];
     t.deepEqual(planWith(parts, Object.fromEntries(after)), first);
   };
-  forAll(t, [fc.array(part, { maxLength: 4 }), env, env], property, 300);
+  await forAll(t, [fc.array(part, { maxLength: 4 }), env, env], property, 300);
 });

@@ -1,4 +1,6 @@
 import test from 'ava';
+import { scriptCommand } from '../../../src/kube/script-command.ts';
+import { scripts } from '../../../src/workspace/scripts/assembled.ts';
 import { Container, shells } from '../../support/container.ts';
 import { until } from '../../support/wait.ts';
 
@@ -6,7 +8,9 @@ const podIp = '192.0.2.1';
 const get = (port, path) => ['http', podIp, port, `GET ${path} HTTP/1.1\r\nHost: pod\r\nConnection: close\r\n\r\n`];
 
 async function check(container, words, seconds = 60) {
-  const [started, answer] = (await container.script('health', [seconds, ...words])).stdout.split('\n');
+  const [started, answer] = (
+    await container.exec(scriptCommand(scripts.health, [seconds, ...words].map(String)))
+  ).stdout.split('\n');
   return started === 'started' ? answer : undefined;
 }
 
@@ -27,6 +31,15 @@ for (const shell of shells) {
     t.is(await check(container, ['exec', 'no-such-program']), 'exit 127');
     t.is(await check(container, ['exec', 'test', '$(id) *', '=', '$(id) *']), 'exit 0');
     await leavesNothing(container, 0);
+  });
+
+  test(`${shell}: a search of the process list does not find the check itself`, async (t) => {
+    const container = await Container.running(t, shell);
+    // Like `pgrep -f`, this reads every command line but its own.
+    const search = 'for p in /proc/[0-9]*; do [ $p = /proc/$$ ] || ! grep -qs "$0" $p/cmdline || exit 0; done; exit 1';
+    t.is(await check(container, ['exec', 'sh', '-c', search, 'sleep.1234']), 'exit 1');
+    await container.background('exec sleep 1234');
+    await until(async () => (await check(container, ['exec', 'sh', '-c', search, 'sleep.1234'])) === 'exit 0');
   });
 
   test(`${shell}: neither a damaged measurement of use nor a sleep that fails makes a check fail`, async (t) => {

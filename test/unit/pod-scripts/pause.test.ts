@@ -111,6 +111,18 @@ for (const shell of shells) {
     });
   }
 
+  test(`${shell}: what \`kill -STOP -1\` stopped runs again, although another user's process ran on`, async (t) => {
+    // Both are children of process 1 in its process group, as when a lifecycle command starts a daemon with sudo.
+    const children = `sleep 1000 & /opt/busybox su dev -c 'echo $$ >/tmp/pid; exec sleep 1000' & wait`;
+    const container = await Container.start(t, shell, { command: ['/bin/sh', '-c', children] });
+    const pid = await until(() => container.sh('cat /tmp/pid 2>/dev/null || true'));
+    container.user = 1000;
+    await container.sh('kill -STOP -1');
+    await until(() => isStopped(container, pid));
+    t.is((await request(container, 'resume', 2)).code, 0);
+    t.false(isStopped(container, pid));
+  });
+
   test(`${shell}: a pause catches processes that keep forking, and names those of another user`, async (t) => {
     const container = await Container.running(t, shell, { user: 1000, env: { HOME: '/home/dev' } });
     const forking = await container.background('while :; do (sleep 0.01; echo >>/tmp/ticks); done');

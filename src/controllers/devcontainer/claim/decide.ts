@@ -41,7 +41,9 @@ export function canCustomize(observed: Pick<Observed, 'pooled' | 'workspace'>, m
 
 /** The pod of the member whose volume was claimed, while the pool still owns that pod. */
 export function claimedPod({ volume, foreignPod }: Observed): Pod | undefined {
-  return volume && foreignPod && controllerOf(foreignPod)?.kind === pools.kind ? foreignPod : undefined;
+  if (!volume || !foreignPod || controllerOf(foreignPod)?.kind !== pools.kind) return undefined;
+  const areBothGoing = volume.metadata.deletionTimestamp && foreignPod.metadata.deletionTimestamp;
+  return areBothGoing ? undefined : foreignPod;
 }
 
 export function needsCustomizing({ pooled }: Observed, { metadata }: Pod): boolean {

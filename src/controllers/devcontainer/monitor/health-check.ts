@@ -1,6 +1,6 @@
 /**
- * One health check. Guarantee: a check fails only on evidence from inside the pod, where health.sh makes it and times
- * it. Trouble with the API server, the kubelet or the network between them gives no result, and restarts nobody.
+ * One health check. Guarantee: a check fails only on evidence from inside the pod, where health.sh runs and times it.
+ * A failure of the API server, the kubelet or the network between them gives no result, and causes no restart.
  */
 import { request } from 'node:http';
 import { isIPv6 } from 'node:net';
@@ -14,6 +14,7 @@ import type { Pod } from '../../../kube/objects.ts';
 import { forwardPort } from '../../../kube/port-forward.ts';
 import { timerDelay } from '../../../timers.ts';
 import { scripts } from '../../../workspace/scripts/assembled.ts';
+import { scriptCommand } from '../../../kube/script-command.ts';
 
 /** How long the operator waits for the script beyond the check's own timeout. */
 const graceMs = 30_000;
@@ -23,7 +24,7 @@ interface CheckResult {
   problem?: string;
 }
 
-/** Resolves with undefined when the check could not be made. */
+/** Resolves with undefined when the check could not be run. */
 export async function checkHealth(
   config: KubeConfig,
   pod: Pod,
@@ -34,7 +35,7 @@ export async function checkHealth(
   const timeoutMs = timerDelay(milliseconds(health.timeout ?? '5s'));
   const script = hasIdleTimeout ? scripts.meteredHealth : scripts.health;
   const runScript = async (words: string[]): Promise<string> => {
-    const command = ['/bin/sh', '-c', script, 'health', String(Math.ceil(timeoutMs) / 1000), ...words];
+    const command = scriptCommand(script, [String(Math.ceil(timeoutMs) / 1000), ...words]);
     const limit = AbortSignal.any([stop, AbortSignal.timeout(timerDelay(timeoutMs + graceMs))]);
     const { stdout } = await exec(config, { ...pod.metadata, container: containerName }, command, limit);
     const [started, answer] = stdout.text.split('\n');

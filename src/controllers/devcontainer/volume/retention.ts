@@ -14,34 +14,50 @@ import { unusedSinceAnnotation } from '../../../workspace/labels.ts';
 import type { Settings } from '../../../workspace/settings.ts';
 
 /** The UID of the DevContainer that uses the volume. */
-const userAnnotation = `${group}/used-by`;
+const usedByAnnotation = `${group}/used-by`;
 /** `Delete` if that DevContainer's spec is silent, and the default was Delete when it got the volume. */
 const defaultAnnotation = `${group}/when-deleted-default`;
 
 type WhenDeleted = Settings['storage']['whenDeleted'];
 
-/** What the fate of the volume depends on, from a DevContainer as it was when it was deleted. */
+/** What decides whether the volume is deleted, from a DevContainer as it was when it was deleted. */
 export interface FinalState {
   whenDeleted?: WhenDeleted;
   volumeUid?: string;
-  /** It was deleted with `--cascade=orphan`. */
+  /** It was, or may have been, deleted with `--cascade=orphan`. */
   keepsDependents: boolean;
 }
 
-export function finalStateOf({ metadata, spec, status }: DevContainer): FinalState {
-  const keepsDependents = metadata.finalizers?.includes('orphan') ?? false;
+/**
+ * Whether a deletion that finalizers hold up orphans the dependents. Undefined if the versions seen so far do not tell:
+ * the garbage collector removes the finalizer `orphan` at once, and another finalizer may stay for long.
+ */
+export function isOrphaning(
+  known: boolean | undefined,
+  version: DevContainer,
+  previous?: DevContainer,
+): boolean | undefined {
+  const { uid, deletionTimestamp, finalizers = [] } = version.metadata;
+  if (!deletionTimestamp) return known;
+  if (known || finalizers.includes('orphan')) return true;
+  const beginsDeletion = previous?.metadata.uid === uid && !previous.metadata.deletionTimestamp;
+  return beginsDeletion || finalizers.length === 0 || finalizers.includes('foregroundDeletion') ? false : known;
+}
+
+export function finalStateOf({ metadata, spec, status }: DevContainer, orphans: boolean | undefined): FinalState {
+  const keepsDependents = orphans ?? Boolean(metadata.finalizers?.length);
   return { whenDeleted: spec.storage?.whenDeleted, volumeUid: status.volumeUid, keepsDependents };
 }
 
-export function userOf(volume: Volume): string | undefined {
-  return volume.metadata.annotations?.[userAnnotation];
+export function usedBy(volume: Volume): string | undefined {
+  return volume.metadata.annotations?.[usedByAnnotation];
 }
 
 export function whenDeletedOf(own: WhenDeleted | undefined, volume: Volume): WhenDeleted {
   return own ?? (volume.metadata.annotations?.[defaultAnnotation] === 'Delete' ? 'Delete' : 'Retain');
 }
 
-/** `final` is that of the volume's user. A volume that was restored from a backup has a new UID, and stays. */
+/** `final` is that of the DevContainer that used the volume. A volume that was restored from a backup has a new UID, and stays. */
 export function isDeletedWith(final: FinalState, volume: Volume): boolean {
   const isSameVolume = (final.volumeUid ?? volume.metadata.uid) === volume.metadata.uid;
   return isSameVolume && !final.keepsDependents && whenDeletedOf(final.whenDeleted, volume) === 'Delete';
@@ -55,19 +71,23 @@ export function retentionAnnotations(
 ): Record<string, string> {
   // Version 0.1.0 marked a volume for deletion by giving it an owner.
   const takesDefault = !volume || controllerOf(volume)?.uid === uid;
-  const keptDefault = volume && userOf(volume) === uid ? whenDeletedOf(undefined, volume) : 'Retain';
+  const keptDefault = volume && usedBy(volume) === uid ? whenDeletedOf(undefined, volume) : 'Retain';
   const isDefaultDelete = !policy.own && (takesDefault ? policy.withDefaults : keptDefault) === 'Delete';
-  return { [userAnnotation]: uid, ...(isDefaultDelete && { [defaultAnnotation]: 'Delete' }) };
+  return { [usedByAnnotation]: uid, ...(isDefaultDelete && { [defaultAnnotation]: 'Delete' }) };
 }
 
-/** In a merge patch, this removes what an earlier state of the volume or its user left. */
-export const clearedAnnotations = { [userAnnotation]: null, [defaultAnnotation]: null, [unusedSinceAnnotation]: null };
+/** In a merge patch, this removes what an earlier state of the volume or of its DevContainer left. */
+export const clearedAnnotations = {
+  [usedByAnnotation]: null,
+  [defaultAnnotation]: null,
+  [unusedSinceAnnotation]: null,
+};
 
 /** Whether the volume's DevContainer is gone, and the volume has been neither deleted nor marked as unused yet. */
 export function isLeftBehind(volume: Volume, currentUid: string | undefined): boolean {
   const { deletionTimestamp, ownerReferences = [], annotations } = volume.metadata;
   if (deletionTimestamp || controllerOf(volume)) return false;
-  if (userOf(volume)) return userOf(volume) !== currentUid;
+  if (usedBy(volume)) return usedBy(volume) !== currentUid;
   return !currentUid && ownerReferences.length === 0 && !annotations?.[unusedSinceAnnotation];
 }
 

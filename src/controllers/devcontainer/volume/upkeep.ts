@@ -4,11 +4,11 @@ import { controllerOf, type Volume } from '../../../kube/objects.ts';
 import type { Wait } from '../../../workspace/steps.ts';
 import { volumeTerminating } from '../../../workspace/volume.ts';
 import { remember, wait, type Observed, type Step } from '../step.ts';
-import { clearedAnnotations, userOf, whenDeletedOf } from './retention.ts';
+import { clearedAnnotations, usedBy, whenDeletedOf } from './retention.ts';
 
 export function decideVolume(observed: Observed): Step | undefined {
   const { volume, owner, workspace, settings, memory, facts } = observed;
-  if (!volume || volume.metadata.deletionTimestamp || waitForPreviousUser(observed)) return undefined;
+  if (!volume || volume.metadata.deletionTimestamp || waitForPredecessor(observed)) return undefined;
 
   const { annotations: actual = {}, ownerReferences: owners = [] } = volume.metadata;
   const annotations = { ...clearedAnnotations, ...workspace.volumeMetadata.annotations };
@@ -25,10 +25,10 @@ export function decideVolume(observed: Observed): Step | undefined {
 }
 
 /** Set while the volume still belongs to an earlier DevContainer of this name, with which it may be deleted. */
-export function waitForPreviousUser({ volume, owner }: Observed): Wait | undefined {
+export function waitForPredecessor({ volume, owner }: Observed): Wait | undefined {
   if (!volume) return undefined;
   const isOther = (uid: string | undefined): boolean => uid !== undefined && uid !== owner.uid;
-  if (!isOther(controllerOf(volume)?.uid) && !isOther(userOf(volume))) return undefined;
+  if (!isOther(controllerOf(volume)?.uid) && !isOther(usedBy(volume))) return undefined;
   const isDeleted = volume.metadata.deletionTimestamp ?? controllerOf(volume);
   return isDeleted ? { do: 'wait', cause: volumeTerminating(volume) } : wait;
 }

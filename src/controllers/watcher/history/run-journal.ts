@@ -52,7 +52,7 @@ export class RunJournal {
     return this.#loaded !== undefined;
   }
 
-  /** Whether a merge could overwrite a verdict or change the current run, and so must not rest on a stale status. */
+  /** Whether a merge could overwrite a verdict or change the current run, and so must not rely on a stale status. */
   get differsFromDatabase(): boolean {
     const [theirs, ours] = [this.#loaded?.stored?.current.run, this.#current?.run];
     const hasOtherVerdict = isVerdict(theirs?.phase) && theirs?.phase !== ours?.phase;
