@@ -3,12 +3,17 @@
 
 # What `npm run test:full` runs, and `npm test` leaves out: files or folders that are slow by nature.
 slow_tests=(
-  test/e2e/faults/sweep.test.ts
+  test/e2e/demo.test.ts
+  test/e2e/faults
   test/e2e/install
   test/e2e/node/argocd
   test/e2e/node/browser
+  test/e2e/node/devcontainer-build.test.ts
+  test/e2e/node/devcontainer-examples.test.ts
   test/e2e/node/install
   test/e2e/node/own-cluster.test.ts
+  test/e2e/node/pool-races.test.ts
+  test/e2e/node/tutorial.test.ts
 )
 
 tier=quick # or slow

@@ -4,6 +4,7 @@
  * etcd may have been restored meanwhile, and a server accepts a version from the future and then sends nothing.
  */
 import { createInterface } from 'node:readline';
+import type { Readable } from 'node:stream';
 import type { V1Status } from '@kubernetes/client-node';
 import { backoff, withJitter } from '../backoff.ts';
 import { sleepUnlessAborted } from '../timers.ts';
@@ -27,6 +28,15 @@ type WatchEvent<T> =
 /** The server is asked to end each watch after about this long, so one that outlasts it has gone silent. */
 const watchSeconds = 30;
 const silenceMs = 5000;
+
+/** The events in the body of a watch. The connection is closed when the caller stops reading. */
+export async function* watchEvents<T>(input: Readable): AsyncGenerator<WatchEvent<T>> {
+  try {
+    for await (const line of createInterface({ input })) yield JSON.parse(line) as WatchEvent<T>;
+  } finally {
+    input.on('error', () => {}).destroy();
+  }
+}
 
 export class Reflector<T extends KubeObject> {
   /** Everything up to this version has reached the sink. Unset while a list is needed. */
@@ -77,11 +87,7 @@ export class Reflector<T extends KubeObject> {
       signal,
     });
     this.#sink.health();
-    try {
-      for await (const line of createInterface({ input })) this.#apply(JSON.parse(line) as WatchEvent<T>);
-    } finally {
-      input.on('error', () => {}).destroy();
-    }
+    for await (const event of watchEvents<T>(input)) this.#apply(event);
   }
 
   #apply({ type, object }: WatchEvent<T>): void {

@@ -37,9 +37,9 @@ for (const shell of shells) {
     const container = await Container.running(t, shell);
     // Like `pgrep -f`, this reads every command line but its own.
     const search = 'for p in /proc/[0-9]*; do [ $p = /proc/$$ ] || ! grep -qs "$0" $p/cmdline || exit 0; done; exit 1';
-    t.is(await check(container, ['exec', 'sh', '-c', search, 'sleep.1234']), 'exit 1');
-    await container.background('exec sleep 1234');
-    await until(async () => (await check(container, ['exec', 'sh', '-c', search, 'sleep.1234'])) === 'exit 0');
+    t.is(await check(container, ['exec', 'sh', '-c', search, '987654']), 'exit 1');
+    await container.background('exec sleep 987654');
+    await until(async () => (await check(container, ['exec', 'sh', '-c', search, '987654'])) === 'exit 0');
   });
 
   test(`${shell}: neither a damaged measurement of use nor a sleep that fails makes a check fail`, async (t) => {
