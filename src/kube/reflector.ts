@@ -31,9 +31,12 @@ const silenceMs = 5000;
 
 /** The events in the body of a watch. The connection is closed when the caller stops reading. */
 export async function* watchEvents<T>(input: Readable): AsyncGenerator<WatchEvent<T>> {
+  const lines = createInterface({ input });
   try {
-    for await (const line of createInterface({ input })) yield JSON.parse(line) as WatchEvent<T>;
+    for await (const line of lines) yield JSON.parse(line) as WatchEvent<T>;
   } finally {
+    // Destroying an unfinished body is an error, which `lines` would emit again with nobody listening.
+    lines.close();
     input.on('error', () => {}).destroy();
   }
 }
