@@ -59,10 +59,10 @@ test('foreground and orphan deletion bring back no child and no owner, even if t
   await w.until(volumes, 'berth-orphan', ({ metadata }) => metadata.annotations['berth.dev/unused-since']);
   // The volume's event may come first and cause a status write, which is refused for its old version.
   const toChildren = w.proxy.writes.slice(writes).filter((write) => !write.endsWith('/status'));
-  t.deepEqual(
-    new Set(toChildren),
-    new Set(['DELETE persistentvolumeclaims/berth-foreground', 'PATCH persistentvolumeclaims/berth-orphan']),
-  );
+  t.deepEqual([...new Set(toChildren)].sort(), [
+    'DELETE persistentvolumeclaims/berth-foreground',
+    'PATCH persistentvolumeclaims/berth-orphan',
+  ]);
   const alone = { metadata: { ownerReferences: undefined, deletionTimestamp: undefined } };
   t.like([await w.get(pods, 'orphan'), await w.get(volumes, 'berth-orphan')], [alone, alone]);
 });
