@@ -14,6 +14,7 @@ import { Unreachable } from '../../src/egress/guard.ts';
 import { FairSemaphore } from '../../src/runtime/fair-semaphore.ts';
 import { converge, StaleCache } from '../../src/runtime/loop.ts';
 import { saveRuns } from '../../src/store/watchers.ts';
+import { StoreUnavailable } from '../../src/store/writer.ts';
 
 const ref = { uid: 'uid-1', namespace: 'team', name: 'gate' };
 const asJson = (value) => JSON.parse(JSON.stringify(value));
@@ -166,6 +167,25 @@ test.serial(
     t.true(mostUnrecorded > 2);
   },
 );
+
+test.serial('a verdict whose commit lost its reply is recorded as the status showed it', async (t) => {
+  const simulation = new Simulation();
+  const { writer } = simulation;
+  const { commit } = writer;
+  simulation.watcher.spec.wait.maxAttempts = 1;
+  writer.commit = async (operation, input) => {
+    const result = await commit(operation, input);
+    if (!input.runs?.some(({ phase }) => isVerdict(phase))) return result;
+    Object.assign(writer, { commit, available: false });
+    mock.timers.tick(1);
+    throw new StoreUnavailable();
+  };
+  while (writer.available) await simulation.reconcile();
+  t.deepEqual([...simulation.shown.values()], ['AttemptsExhausted']);
+  simulation.setStore(true);
+  await simulation.reconcile();
+  assertAllRecorded(simulation);
+});
 
 for (const [limit, padding, held] of [
   ['50 runs', '', 50],

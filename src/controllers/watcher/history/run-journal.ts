@@ -159,6 +159,7 @@ function changedRows({ run, last }: Progress, before: Progress | undefined): Par
     it.phase,
     it.reason,
     it.evidence,
+    it.finishedAt?.getTime(),
     it.retiredAt?.getTime(),
     isVerdict(it.phase) && it.attempts,
   ];
