@@ -81,7 +81,10 @@ test('a group cannot take more than its slots, and whoever gives up waiting take
   impatience.abort();
   gate.resolve();
   await Promise.all([quitter, ...others]);
-  t.deepEqual(started.slice(3).sort(), ['a4', 'b2']);
+  t.deepEqual(
+    started.slice(3).sort((a, b) => a.localeCompare(b)),
+    ['a4', 'b2'],
+  );
 });
 
 test('a rate limiter gives one turn at a time, to each namespace in turn', async (t) => {

@@ -59,7 +59,7 @@ test('foreground and orphan deletion bring back no child and no owner, even if t
   await w.until(volumes, 'berth-orphan', ({ metadata }) => metadata.annotations['berth.dev/unused-since']);
   // The volume's event may come first and cause a status write, which is refused for its old version.
   const toChildren = w.proxy.writes.slice(writes).filter((write) => !write.endsWith('/status'));
-  t.deepEqual([...new Set(toChildren)].sort(), [
+  t.deepEqual([...new Set<string>(toChildren)].sort(), [
     'DELETE persistentvolumeclaims/berth-foreground',
     'PATCH persistentvolumeclaims/berth-orphan',
   ]);
