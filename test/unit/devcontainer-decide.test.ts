@@ -233,3 +233,14 @@ test('a transition is recorded before it is acted on or shown', (t) => {
   model.reconcile();
   t.deepEqual([stepWith(true), stepWith(false)], ['record', 'wait']);
 });
+
+test('a pod that appears while the DevContainer is stopped is deleted only once the caches are confirmed', (t) => {
+  const model = new Model();
+  model.heal();
+  const pod = structuredClone(model.pod);
+  events.stop(model);
+  model.heal();
+  model.pod = pod;
+  const stepWith = (facts) => decide(model.observe(facts), new Date(model.now)).do;
+  t.deepEqual([stepWith({}), stepWith({ areCachesConfirmed: true })], ['confirmCaches', 'delete']);
+});

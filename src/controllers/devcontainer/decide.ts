@@ -22,10 +22,13 @@ export function decide(observed: Observed, now: Date): Step {
 
 /** What has to happen before a step may be taken, if anything. */
 function prerequisiteOf(step: Step, observed: Observed): Step | undefined {
-  const { facts, isInherited, needsRecording, publishedProcesses, memory } = observed;
+  const { phase, facts, isInherited, needsRecording, publishedProcesses, memory } = observed;
   // The garbage collector's deletion of the pod can reach the cache before the deletion of the DevContainer does.
   const isPodLoss = step.do === 'enter' && step.cause.reason === 'PodLost';
-  if ((isPodLoss || (isInherited && step.do !== 'wait')) && !facts.areCachesConfirmed) return { do: 'confirmCaches' };
+  // After a restore of etcd, a pod can return to the cache before the spec that wants it does.
+  const deletesWhileStopped = step.do === 'delete' && phase === 'stopped';
+  const mayRelyOnOldCache = isPodLoss || deletesWhileStopped || (isInherited && step.do !== 'wait');
+  if (mayRelyOnOldCache && !facts.areCachesConfirmed) return { do: 'confirmCaches' };
   // Whoever has just asked for a start may have applied a ProjectConfig a moment before.
   const isStart = step.do === 'enter' && (step.to === 'starting' || step.to === 'queued');
   if (isStart && observed.isStatusStale && !facts.isProjectRefreshed) return { do: 'refreshProject' };
