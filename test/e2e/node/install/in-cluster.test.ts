@@ -111,10 +111,10 @@ test.serial("deleting the operator's pod in the middle of a wait keeps its deadl
     attempts.map(({ number }) => number),
     Array.from({ length: after.attempts }, (_, index) => index + 1),
   );
-  t.true(
-    new Date(attempts[0].startedAt) <
-      new Date((await operatorPods())[0].status.containerStatuses[0].state.running.startedAt),
-  );
+  // A container's start time is cut to the second, which can put it before the attempt. The log's time is exact.
+  const log = await cluster.sh('kubectl logs -n berth-system deploy/berth');
+  const { time } = JSON.parse(log.split('\n').find((line) => line.includes('"msg":"started"')));
+  t.true(Date.parse(attempts[0].startedAt) < time);
 });
 
 test.serial('the HTTP API serves a port-forward and TLS, and refuses plain HTTP from the network', async (t) => {
